@@ -1,0 +1,1 @@
+"""The only Numba code: plain arrays in and out, and no validation."""
