@@ -1,0 +1,1 @@
+"""Read AnnData files, Seurat objects and sample sheets, and write tables safely."""

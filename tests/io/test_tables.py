@@ -1,0 +1,71 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from sccs.errors import InputError
+from sccs.io.tables import file_stems, write_csv, write_workbook
+
+LABELS = ["=1+1", "+Dox", "@home", "-1", "-/-", "β", 'a,"b"\nc', "#N/A", "007"]
+
+
+def read_text(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def test_csv_numbers_come_back_bit_for_bit(tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=500) * 10.0 ** rng.integers(-300, 300, 500)
+    table = pd.DataFrame({"x": [*values, np.nan, -np.inf], "n": -np.arange(502)})
+    write_csv(table, tmp_path / "t.csv")
+    found = pd.read_csv(tmp_path / "t.csv", float_precision="round_trip")
+    pd.testing.assert_frame_equal(found, table, check_exact=True)
+
+
+@pytest.mark.parametrize("dtype", [object, "category", "string"])
+def test_csv_marks_only_formulas_and_leaves_the_table_alone(tmp_path, dtype):
+    table = pd.DataFrame({"=head": pd.Series(LABELS, dtype=dtype)})
+    before = table.copy()
+    assert write_csv(table, tmp_path / "t.csv") == 4
+    expected = ["'=1+1", "'+Dox", "'@home", *LABELS[3:]]
+    assert read_text(tmp_path / "t.csv")["'=head"].tolist() == expected
+    pd.testing.assert_frame_equal(table, before)
+    assert write_csv(table, tmp_path / "t.csv", verbatim=True) == 0
+    assert read_text(tmp_path / "t.csv")["=head"].tolist() == LABELS
+
+
+def test_only_a_named_index_is_written(tmp_path):
+    table = pd.DataFrame({"x": [1, 2]}, index=["=a", "=a"])
+    write_csv(table, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "x\n1\n2\n"
+    write_csv(table.rename_axis("cell"), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "cell,x\n'=a,1\n'=a,2\n"
+
+
+def test_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
+    numbers = pd.DataFrame(
+        {"x": [-1 / 3, np.nan, np.inf], "n": pd.array([1, None, 3]), "t": ["a\x07", None, "b"]}
+    )
+    titles = ["a/b" + "x" * 40, "A:B" + "x" * 40]
+    tables = dict(zip(titles, [pd.DataFrame({"=head": LABELS}), numbers], strict=True))
+    names = write_workbook(tables, tmp_path / "t.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "t.xlsx")
+    assert book.sheetnames == names == ["a_b" + "x" * 28, "A_B" + "x" * 26 + "_2"]
+    cells = [(cell.value, cell.data_type) for cell in book[names[0]]["A"]]
+    assert cells == [(label, "s") for label in ["=head", *LABELS]]
+    rows = list(book[names[1]].values)[1:]
+    assert rows == [(-1 / 3, 1, "a\ufffd"), (None, None, None), ("inf", 3, "b")]
+
+
+def test_a_table_too_long_for_a_sheet_is_refused(tmp_path):
+    with pytest.raises(InputError, match="as CSV"):
+        write_workbook({"cells": pd.DataFrame({"x": np.zeros(2**20)})}, tmp_path / "t.xlsx")
+
+
+def test_stems_are_safe_and_distinct():
+    labels = [*LABELS, "a", "A", "a_2", "", "..", "NUL", "é", "細胞", "x" * 300, "x" * 301]
+    stems = file_stems(labels)
+    assert len({stem.casefold() for stem in stems}) == len(labels)
+    assert all(s.isascii() and s.replace("_", "").replace("-", "").isalnum() for s in stems)
+    assert max(map(len, stems)) == 60
+    assert "NUL" not in stems
