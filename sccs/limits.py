@@ -14,3 +14,7 @@ MAX_EXACT = 100_000
 MAX_DENSE_CELLS = 30_000
 #: Cells in any graph.
 MAX_CELLS = 1_000_000_000
+#: Cells times dimensions given to ``from_velocity``, which works on dense tables.
+MAX_VELOCITY_VALUES = 1_000_000_000
+#: Bytes in a sample sheet.
+MAX_SHEET_BYTES = 20_000_000
