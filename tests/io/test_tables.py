@@ -18,7 +18,7 @@ def test_csv_numbers_come_back_bit_for_bit(tmp_path):
     values = rng.normal(size=500) * 10.0 ** rng.integers(-300, 300, 500)
     table = pd.DataFrame({"x": [*values, np.nan, -np.inf], "n": -np.arange(502)})
     write_csv(table, tmp_path / "t.csv")
-    found = pd.read_csv(tmp_path / "t.csv", float_precision="round_trip")
+    found = pd.read_csv(tmp_path / "t.csv", dtype=str).map(float).astype({"n": int})
     pd.testing.assert_frame_equal(found, table, check_exact=True)
 
 
