@@ -60,3 +60,14 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     names = [repr(str(item)) for item in items]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def records(cautions: Iterable[Caution]) -> list[dict[str, str]]:
+    """Return cautions as the plain data that tables keep in ``attrs["cautions"]``."""
+    return [{"kind": type(caution).__name__, "message": str(caution)} for caution in cautions]
+
+
+def from_records(stored: Iterable[dict[str, str]]) -> list[Caution]:
+    """Return the cautions that :func:`records` stored."""
+    kinds = {kind.__name__: kind for kind in (Caution, *Caution.__subclasses__())}
+    return [kinds[record["kind"]](record["message"]) for record in stored]

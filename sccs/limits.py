@@ -18,3 +18,10 @@ MAX_CELLS = 1_000_000_000
 MAX_VELOCITY_VALUES = 1_000_000_000
 #: Bytes in a sample sheet.
 MAX_SHEET_BYTES = 20_000_000
+#: Cells in a simulated experiment.
+MAX_SIMULATED_CELLS = 20_000_000
+#: Samples (one replicate in one condition), and conditions, in one design.
+MAX_SAMPLES = 2_000
+MAX_CONDITIONS = 100
+#: Settings in one sensitivity grid.
+MAX_GRID_POINTS = 1_000
