@@ -1,0 +1,1 @@
+"""The model: anchors, propagation, and the metrics of each cell."""
