@@ -1,0 +1,1 @@
+"""Where a fitted model meets a design: results, comparison, refitting, sensitivity and genes."""

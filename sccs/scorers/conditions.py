@@ -1,0 +1,217 @@
+"""What the scorers that compare conditions share."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from sccs import limits
+from sccs._arguments import choice, several, whole
+from sccs._labels import label_text
+from sccs.analysis.experiment import SCOPES, Experiment, Test
+from sccs.analysis.outcomes import Selection
+from sccs.analysis.preflight import preflight
+from sccs.analysis.result import ScoreResult
+from sccs.analysis.sensitivity import ANCHOR_QUANTILES, HORIZONS, SETTINGS, Comparison, sensitivity
+from sccs.errors import InputError
+from sccs.scorers.single import SingleScorer
+from sccs.stats import Settings, Study, build_design
+
+_ARGUMENT_NAMES = {
+    "condition": "condition_obs_key",
+    "replicate": "replicate_obs_key",
+    "block": "block_obs_key",
+}
+
+
+class ConditionScorer(SingleScorer):
+    """The arguments and tables common to :class:`PairScorer` and :class:`MultiScorer`.
+
+    One model is fitted to all cells. Scores are averaged within each biological replicate, and
+    replicates weigh equally in every test.
+
+    Parameters
+    ----------
+    adata, root, branches, obs_key, ordering, **scoring
+        As for :class:`SingleScorer`.
+    condition_obs_key, replicate_obs_key
+        The columns with each cell's condition and its animal, donor or culture.
+    condition_order
+        The conditions to compare, reference first. By default all, in natural order or that of a
+        categorical column. Effects are the later minus the earlier.
+    design
+        ``"paired"`` if a replicate id seen in several conditions is one donor (some donors may
+        be unpaired), ``"independent"`` if the id was only reused. Needed when such ids exist.
+    block_obs_key
+        A batch, litter or sex. Labels are permuted within its levels.
+    covariates
+        Columns to adjust for, each with one value for a replicate in a condition.
+    population
+        The cells to compare: ``"root"``, ``"all"`` (root and fates), a list of labels, a mask, or
+        cell names.
+    ordering_window
+        ``(low, high)``: only those of them whose ordering lies in this range.
+    transition_scope
+        ``"pooled"`` asks whether the conditions' cells sit in states with different futures.
+        ``"condition"`` keeps the edges within each condition, which also shows changed dynamics,
+        and solves the model again for every relabelling. ``"replicate"`` keeps those within each
+        replicate.
+    min_cells
+        A replicate with fewer defined cells is left out, with a caution.
+    """
+
+    def __init__(
+        self,
+        adata: Any,
+        root: Any,
+        branches: Any,
+        obs_key: str = "clusters",
+        ordering: Any = "velocity_pseudotime",
+        *,
+        condition_obs_key: str,
+        replicate_obs_key: str,
+        condition_order: Sequence[Any] | None = None,
+        design: str | None = None,
+        block_obs_key: str | None = None,
+        covariates: str | Sequence[str] | None = None,
+        population: Any = "root",
+        ordering_window: Sequence[float] | None = None,
+        transition_scope: str = "pooled",
+        min_cells: int = 5,
+        **scoring: Any,
+    ) -> None:
+        self._scope = choice(transition_scope, "transition_scope", SCOPES)
+        min_cells = whole(min_cells, "min_cells", 1, limits.MAX_CELLS)
+        super().__init__(adata, root, branches, obs_key, ordering, **scoring)
+        members = self._problem.population(population, ordering_window)
+        samples = build_design(
+            adata.obs,
+            members,
+            condition=condition_obs_key,
+            replicate=replicate_obs_key,
+            condition_order=condition_order,
+            design=design,
+            block=block_obs_key,
+            covariates=covariates,
+            argument_names=_ARGUMENT_NAMES,
+        )
+        description = {
+            "condition_obs_key": condition_obs_key,
+            "replicate_obs_key": replicate_obs_key,
+            "condition_order": list(samples.conditions),
+            "design": design,
+            "block_obs_key": block_obs_key,
+            "covariates": several(covariates),
+            "population": self._describe(population),
+            "ordering_window": [float(end) for end in several(ordering_window)] or None,
+            "min_cells": min_cells,
+        }
+        tested = members & (samples.cell_sample >= 0)
+        self._experiment = Experiment(self._problem, samples, tested, min_cells, description)
+        self._check_conditions()
+
+    def _check_conditions(self) -> None:
+        """Any number of conditions will do, unless a subclass says otherwise."""
+
+    def _describe(self, population: Any) -> Any:
+        if isinstance(population, str):
+            return population
+        names = self._problem.furcation.labels.names
+        items = several(population)
+        labels = [label_text(item) for item in items[: len(names) + 1]]
+        return labels if len(items) <= len(names) and set(labels) <= set(names) else "chosen cells"
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The conditions, in the order of comparison."""
+        return self._experiment.design.conditions
+
+    @property
+    def _result(self) -> ScoreResult:  # type: ignore[override]
+        return self._experiment.result(self._scope)
+
+    def preflight(self) -> pd.DataFrame:
+        """Return one table of what could mislead, including the design's limits."""
+        return preflight(self._problem, self._experiment, self._scope)
+
+    def replicate_table(self, metric: Any = None, fate: Any = None) -> pd.DataFrame:
+        """Return each replicate's value of each metric, with its cell counts: what is tested."""
+        return self._warn(self._experiment.replicate_table(metric, fate, self._scope))
+
+    def cell_table(self, metric: Any = None, fate: Any = None) -> pd.DataFrame:
+        """Return the condition, replicate and scores of each tested cell."""
+        return self._experiment.cell_table(metric, fate, self._scope)
+
+    def condition_table(self) -> pd.DataFrame:
+        """Return each condition's tested cells, undefined cells and anchors of each fate."""
+        return self._experiment.condition_table(self._scope)
+
+    def leave_one_out(
+        self, metric: Any = None, fate: Any = None, *, reference: Any = None, **settings: Any
+    ) -> pd.DataFrame:
+        """Repeat the pairwise comparisons without each replicate in turn, on the same model.
+
+        ``settings`` are those of :class:`sccs.stats.Settings`.
+        """
+        self._refuse_refits("leave_one_out")
+        test = partial(Study.leave_one_out, settings=Settings(**settings), reference=reference)
+        return self._test(test, metric, fate)
+
+    def mixed_model(
+        self, metric: Any = None, fate: Any = None, *, reference: Any = None, **settings: Any
+    ) -> pd.DataFrame:
+        """Cross-check the pairwise comparisons with a linear mixed model of the cells.
+
+        A fit that failed gives no p-value.
+        """
+        self._refuse_refits("mixed_model")
+        test = partial(Study.mixed_model, settings=Settings(**settings), reference=reference)
+        return self._test(test, metric, fate)
+
+    def sensitivity(  # type: ignore[override]
+        self,
+        horizons: Sequence[float] = HORIZONS,
+        anchor_quantiles: Sequence[float] = ANCHOR_QUANTILES,
+        *,
+        min_anchor_cells: Sequence[int] | None = None,
+        min_reach: Sequence[float] | None = None,
+        metric: Any = None,
+        fate: Any = None,
+        reference: Any = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+        **settings: Any,
+    ) -> pd.DataFrame:
+        """Repeat the pairwise comparisons at every combination of the settings.
+
+        The arguments are those of :meth:`SingleScorer.sensitivity` and
+        :class:`sccs.stats.Settings`. Each row has the comparison's columns in place of ``mean``.
+        """
+        test = partial(Study.pairwise, reference=reference, settings=Settings(**settings))
+        analysis = Comparison(self._experiment, test, metric, fate, self._scope)
+        axes = (horizons, anchor_quantiles, min_anchor_cells, min_reach)
+        grid, rows = dict(zip(SETTINGS, axes, strict=True)), self._experiment.rows
+        selection = Selection.build(self._problem, metric, fate)
+        table = sensitivity(analysis, self._problem, selection, rows, grid, executor, progress)
+        return self._warn(table)
+
+    def _test(
+        self,
+        test: Test,
+        metric: Any,
+        fate: Any,
+        executor: Executor | None = None,
+        progress: bool = False,
+    ) -> pd.DataFrame:
+        return self._warn(
+            self._experiment.test(test, metric, fate, self._scope, executor, progress)
+        )
+
+    def _refuse_refits(self, method: str) -> None:
+        if self._scope == "condition":
+            raise InputError(
+                f"{method}() treats the scores as fixed, which is not valid with "
+                "`transition_scope` 'condition', where they depend on the labels. Use 'pooled'."
+            )

@@ -1,0 +1,224 @@
+"""Scoring without conditions, and the base of the other scorers."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from sccs.analysis.outcomes import Selection
+from sccs.analysis.preflight import preflight
+from sccs.analysis.problem import Problem
+from sccs.analysis.result import ScoreResult
+from sccs.analysis.sensitivity import (
+    ANCHOR_QUANTILES,
+    HORIZONS,
+    SETTINGS,
+    Description,
+    sensitivity,
+    summarize,
+)
+from sccs.errors import Caution, emit, from_records
+from sccs.fate.model import Parameters
+
+
+class SingleScorer:
+    """Score how far, how specifically and toward which fate each cell commits.
+
+    Inputs are checked at once, and the model is fitted on first use. ``adata`` is not changed, and
+    its expression matrix is read only by :meth:`associate_genes`.
+
+    Parameters
+    ----------
+    adata
+        The cells. The walk runs on all of them, so score before subsetting.
+    root
+        The label or labels of the progenitors.
+    branches
+        The labels of the fates, or ``{fate: labels}`` to group labels.
+    obs_key
+        The column of ``adata.obs`` with those labels.
+    ordering
+        A pseudotime or another ordering, larger for later: a column, a vector, an ordered
+        categorical, or several columns (lineages), averaged where present.
+    transition_matrix
+        By default scVelo's graph or CellRank's ``T_fwd``, whichever ``adata`` has. Otherwise a key
+        of ``obsp`` or a row-stochastic matrix. A DataFrame, a ``(matrix, cell_names)`` pair or
+        another AnnData is matched to the cells by name.
+    vkey
+        Use the scVelo graph of the velocities with this name.
+    scoring_mode
+        ``"future_fate"`` follows a discounted walk to the fates' endpoints. ``"instantaneous"``
+        looks at the direction of the next step.
+    effective_horizon
+        The expected number of steps before the walk stops.
+    anchor_quantile
+        A fate's endpoints (anchors) are its cells at or above this quantile of its ordering.
+    min_anchor_cells
+        The least number of anchors in a fate.
+    min_reach
+        Affinity, entropy and specificity are NaN where reach is at most this.
+    competing_outcomes
+        ``{name: labels, mask or cell names}``: other endpoints that absorb the walk.
+    progression_scale
+        The scale of the ordering for flux: ``"none"``, ``"rank"`` or ``"minmax"``. The last two
+        run from 0 to 1 over the root and the fates.
+    solver
+        ``"auto"``, ``"iterative"`` or ``"direct"``. All meet the same error bound.
+    invert_ordering
+        Set this if the ordering is larger for earlier cells.
+    allow_late_root
+        Accept an ordering that puts the root later than the fates.
+    aligned_probability
+        In instantaneous mode, the affinity of a step that points straight at a fate.
+    reach_threshold, specificity_threshold
+        A cell is committed when its reach (or strength) and its specificity meet these.
+
+    Examples
+    --------
+    >>> import sccs
+    >>> adata = sccs.datasets.simulate(n_cells=1000)
+    >>> scorer = sccs.SingleScorer(
+    ...     adata, root="Progenitor", branches=["A", "B", "C"],
+    ...     obs_key="cell_type", ordering="pseudotime",
+    ... )
+    >>> scorer.score().summary()["fate"].tolist()
+    ['A', 'B', 'C']
+    """
+
+    def __init__(
+        self,
+        adata: Any,
+        root: Any,
+        branches: Any,
+        obs_key: str = "clusters",
+        ordering: Any = "velocity_pseudotime",
+        *,
+        transition_matrix: Any = None,
+        vkey: str | None = None,
+        scoring_mode: str = "future_fate",
+        effective_horizon: float = 64,
+        anchor_quantile: float = 0.9,
+        min_anchor_cells: int = 10,
+        min_reach: float = 1e-6,
+        competing_outcomes: Mapping[Any, Any] | None = None,
+        progression_scale: str = "none",
+        solver: str = "auto",
+        invert_ordering: bool = False,
+        allow_late_root: bool = False,
+        aligned_probability: float = 0.9,
+        reach_threshold: float = 0.25,
+        specificity_threshold: float = 0.25,
+    ) -> None:
+        parameters = Parameters(
+            scoring_mode=scoring_mode,
+            effective_horizon=effective_horizon,
+            anchor_quantile=anchor_quantile,
+            min_anchor_cells=min_anchor_cells,
+            min_reach=min_reach,
+            progression_scale=progression_scale,
+            solver=solver,
+            aligned_probability=aligned_probability,
+            reach_threshold=reach_threshold,
+            specificity_threshold=specificity_threshold,
+        )
+        self.adata = adata
+        self._problem = Problem.build(
+            adata,
+            parameters,
+            root=root,
+            branches=branches,
+            obs_key=obs_key,
+            ordering=ordering,
+            transition_matrix=transition_matrix,
+            vkey=vkey,
+            competing_outcomes=competing_outcomes,
+            invert_ordering=invert_ordering,
+            allow_late_root=allow_late_root,
+        )
+        self._issued: set[str] = set()
+
+    @cached_property
+    def _result(self) -> ScoreResult:
+        return ScoreResult.compute(self._problem, self._problem.parameters)
+
+    def score(self) -> ScoreResult:
+        """Return the scores of the root and fate cells."""
+        self._issue(self._result.cautions)
+        return self._result
+
+    def preflight(self) -> pd.DataFrame:
+        """Return one table of what could mislead: check, subject, finding and status.
+
+        The status is ``"ok"``, ``"caution"`` or ``"error"``. ``attrs["cautions"]`` and
+        ``attrs["errors"]`` hold the full messages. The checks that prevent a wrong result run
+        whether or not this is called.
+        """
+        return preflight(self._problem, None, "pooled")
+
+    def sensitivity(
+        self,
+        horizons: Sequence[float] = HORIZONS,
+        anchor_quantiles: Sequence[float] = ANCHOR_QUANTILES,
+        *,
+        min_anchor_cells: Sequence[int] | None = None,
+        min_reach: Sequence[float] | None = None,
+        metric: Any = None,
+        fate: Any = None,
+        population: Any = "root",
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> pd.DataFrame:
+        """Score again at every combination of the settings.
+
+        Parameters
+        ----------
+        horizons, anchor_quantiles, min_anchor_cells, min_reach
+            The values to try. None keeps the scorer's own.
+        metric, fate, population
+            What to summarise, and over which cells.
+        executor
+            Runs the fits. By default this machine's threads do.
+        progress
+            Show a bar on stderr when the fits take more than two seconds.
+
+        Returns
+        -------
+        One row for each setting, metric and fate, with the ``mean``, the anchor counts, the
+        ``undefined_fraction`` of cells, and the cells' ``rank_correlation`` (Spearman) with the
+        scorer's own setting.
+        """
+        problem = self._problem
+        rows = problem.population(population)[problem.furcation.selected]
+        selection = Selection.build(problem, metric, fate)
+        axes = (horizons, anchor_quantiles, min_anchor_cells, min_reach)
+        grid, analysis = (
+            dict(zip(SETTINGS, axes, strict=True)),
+            Description(problem, selection, rows),
+        )
+        return self._warn(sensitivity(analysis, problem, selection, rows, grid, executor, progress))
+
+    def sensitivity_summary(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Say for each finding how far it ranges, and where its sign or significance changes.
+
+        ``table`` is a result of :meth:`sensitivity`; by default that of the default grid.
+        """
+        return summarize(self.sensitivity() if table is None else table)
+
+    def _warn(self, table: pd.DataFrame) -> pd.DataFrame:
+        self._issue(from_records(table.attrs["cautions"]))
+        return table
+
+    def _issue(self, cautions: Sequence[Caution]) -> None:
+        """Raise each caution once for this scorer. Every result stores all of its own."""
+        emit(caution for caution in cautions if str(caution) not in self._issued)
+        self._issued.update(map(str, cautions))
+
+    def __repr__(self) -> str:
+        furcation = self._problem.furcation
+        return (
+            f"{type(self).__name__}(root={list(furcation.root_labels)}, "
+            f"fates={list(furcation.fates)}, {furcation.selected.sum():,} cells, "
+            f"graph: {self._problem.transitions.source})"
+        )
