@@ -36,7 +36,7 @@ def read_h5ad(
         The key in ``obsp`` of the one graph to read.
     vkey
         Read scVelo's graph of this name, from ``uns`` or ``obsp``. With neither this nor ``graph``,
-        what a scorer looks for is read: scVelo's ``velocity_graph`` and CellRank's ``T_fwd``.
+        what a scorer looks for is read: scVelo's graphs and CellRank's ``T_fwd``.
     obsm, uns
         Keys to read as well, such as an embedding and the clusters' colours.
 
@@ -62,8 +62,9 @@ def read_h5ad(
                 if key not in present[group]:
                     raise unknown(key, argument, present[group], f"in the file's {group}")
         if graph is None or vkey is not None:
+            graphs = _transition_graphs([*present["uns"], *present["obsp"]], vkey)
             for group in ("uns", "obsp"):
-                wanted[group] += [key for key in _usual_graphs(vkey) if key in present[group]]
+                wanted[group] += [key for key in graphs if key in present[group]]
         obs = _read(file, "obs")
         parts = {g: {k: _read(file, f"{g}/{k}") for k in keys} for g, keys in wanted.items()}
     try:
@@ -129,9 +130,11 @@ def open_expression(path: PathLike, layer: str | None = None) -> Iterator["AnnDa
         yield assemble(X=matrix, obs=pd.DataFrame(index=_read(file, "obs").index), var=var)
 
 
-def _usual_graphs(vkey: str | None) -> list[str]:
-    name = vkey or "velocity"
-    return [f"{name}_graph", f"{name}_graph_neg", *(["T_fwd"] if vkey is None else [])]
+def _transition_graphs(keys: list[str], vkey: str | None) -> list[str]:
+    if vkey is not None:
+        return [f"{vkey}_graph", f"{vkey}_graph_neg"]
+    negative = [key for key in keys if key.endswith("_graph_neg")]
+    return ["velocity_graph", "T_fwd", *negative, *(key.removesuffix("_neg") for key in negative)]
 
 
 @contextmanager

@@ -25,7 +25,9 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
-def write_csv(table: pd.DataFrame, target: PathLike | IO[Any], *, verbatim: bool = False) -> int:
+def write_csv(
+    table: pd.DataFrame, target: PathLike | IO[Any], *, separator: str = ",", verbatim: bool = False
+) -> int:
     """Write a table as UTF-8 CSV, with every digit, and an empty field for a missing value.
 
     A spreadsheet runs text that starts with ``=``, ``+``, ``-`` or ``@`` as a formula, and CSV has
@@ -38,6 +40,8 @@ def write_csv(table: pd.DataFrame, target: PathLike | IO[Any], *, verbatim: bool
         The table. Its index is written only if it has a name.
     target
         A path or an open file.
+    separator
+        The character between fields.
     verbatim
         Add no apostrophes, for a file that only programs will read.
 
@@ -70,7 +74,7 @@ def write_csv(table: pd.DataFrame, target: PathLike | IO[Any], *, verbatim: bool
                 labels = [protect(value) for value in table.iloc[:, position]]
                 table.isetitem(position, pd.Series(labels, index=table.index, dtype=object))
         table = table.rename(columns=protect)
-    table.to_csv(target, index=False, lineterminator="\n", encoding="utf-8")
+    table.to_csv(target, sep=separator, index=False, lineterminator="\n", encoding="utf-8")
     return len(changed)
 
 
