@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from sccs._arguments import whole
 
@@ -49,6 +49,18 @@ def thread_count() -> int:
             return max(int(value), 1)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _DEFAULT_MOST)
+
+
+class lazy(Generic[Result]):
+    """A cached property. Python 3.11's own has one lock for all instances, which stalls threads."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self.compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, owner: Any = None) -> Result:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import html
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from sccs import metrics
 from sccs._labels import Labels, per_cell
+from sccs._threads import lazy
 from sccs._typing import Floats, Mask
 from sccs.analysis.problem import Problem
 from sccs.analysis.storage import write_result
@@ -310,7 +310,7 @@ class ScoreResult:
         """
         write_result(self, adata)
 
-    @cached_property
+    @lazy
     def _steering(self) -> Floats:
         if self.problem.scope != "pooled":
             raise InputError(

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
 from sccs import limits, metrics
 from sccs._arguments import choice, number, whole
 from sccs._kernels.rows import Walk, cut
+from sccs._threads import lazy
 from sccs._typing import Floats, Ints, Mask
 from sccs.errors import Caution
 from sccs.fate.affinity import future_metrics
@@ -75,12 +75,12 @@ class Model:
         # Packing the graph again is quicker than sending the packed copy to a worker.
         return Model, (self.walk, self.furcation, self.ordering, self.competing)
 
-    @cached_property
+    @lazy
     def step(self) -> tuple[Floats, Floats]:
         """Every cell's coverage and its flux on the ordering's own scale."""
         return step_among(self.walk, self.furcation.selected, self.ordering)
 
-    @cached_property
+    @lazy
     def system(self) -> System:
         """The packed graph."""
         # Where a cell steps to is a less noisy guide to the sweep order than where it is.

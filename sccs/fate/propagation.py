@@ -25,6 +25,8 @@ _ROUNDING = 2.0**-47
 _REDUCTION = 1e-5
 #: Up to this many cells, LU takes about as long as the sweeps after which `auto` gives up on them.
 _DIRECT_CELLS, _PATIENCE = 5_000, 2_000
+#: On a small graph, a few more sweeps cost nothing and bring the residual near to rounding.
+_SMALL_EDGES, _NEAR_ROUNDING = 100_000, 2e-14
 _MOST_ROUNDS = 200
 
 
@@ -54,11 +56,13 @@ def propagate(
     gain, x = system.gain(horizon), aligned_zeros(len(anchors), lanes, np.float64)
     gain[system.rank[cells]] = 0
     x[system.rank[cells], anchors[cells]] = 1
-    rows = system.rank[wanted]
+    rows, fixed = system.rank[wanted], np.flatnonzero(gain == 0)
     sweeper, direct = Sweeper(system, gain, lanes), None
     residual, krylov = sweeper.source, True
     # The exact solution's distance from x is at most (horizon + 1) times the residual.
     target = 0.99 * PROBABILITY_TOLERANCE / (horizon + 1) - _ROUNDING
+    if system.packed.weights.size < _SMALL_EDGES:
+        target = min(target, _NEAR_ROUNDING)
     budget = 100 + int(20 * math.sqrt(horizon))
 
     def measure() -> Floats:
@@ -90,6 +94,7 @@ def propagate(
         if krylov and not (step.min() >= -2 and step.max() <= 2):  # a breakdown, maybe to NaN
             krylov, sizes = False, measure()
         else:
+            step[fixed] = 0  # the residual does not check these rows
             x += step
             sizes = measure()
             krylov &= sizes.max() <= max(0.1 * size, target)
