@@ -1,0 +1,233 @@
+"""Cells as points or, when they are many, as bins: one panel for each colouring and subset."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+
+from sccs._typing import Floats, Ints
+from sccs.errors import InputError
+from sccs.plot._canvas import Canvas, Target, key
+from sccs.plot._cells import Groups, Shade
+from sccs.plot._style import PALE, SEQUENTIAL
+from sccs.plot._text import LITERAL, extent, wrap
+
+#: Cells up to which each is a point. More are averaged in a grid with `_BINS` to a side.
+MAX_POINTS, _BINS = 50_000, 200
+_MAX_CATEGORIES = 100
+_BACKGROUND = "#efefef"
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Where the scored cells lie, and any others that are shown behind them."""
+
+    names: pd.Index
+    points: Floats
+    axes: tuple[str, str]
+    others: Floats
+
+    @cached_property
+    def box(self) -> Floats:
+        """The lowest and the highest of each coordinate, as rows."""
+        every = np.concatenate([self.points, self.others]).T
+        low, high = np.array([(np.nanmin(x), np.nanmax(x)) for x in every]).T
+        return np.array([low, high]) + np.outer([-0.5, 0.5], low == high)
+
+    def bins(self, points: Floats) -> Ints:
+        """Return the bin of each point."""
+        scaled = (points - self.box[0]) * (_BINS / (self.box[1] - self.box[0]))
+        x, y = np.minimum(scaled.astype(int), _BINS - 1).T
+        return y * _BINS + x
+
+
+def scramble(names: pd.Index) -> Floats:
+    """Return a number in [0, 1) that looks random and depends only on each cell's name."""
+    return pd.util.hash_array(names.to_numpy(object), categorize=False) / 2.0**64
+
+
+def scatter(
+    canvas: Canvas,
+    plane: Plane,
+    colorings: Sequence[Shade | Groups],
+    subsets: Groups,
+    decorate: Callable[[Axes], None],
+    *,
+    shape: float = 0.85,
+    panel_width: float = 1.6,
+    behind: bool = True,
+) -> Target:
+    """Draw the panels. ``shape`` is their height over their width."""
+    panels = [(c, subset) for c in colorings for subset in range(len(subsets.colors))]
+    scales = _scales(colorings)
+    bars = 0.55 * bool(scales)
+    rows, columns, width = canvas.arrange(len(panels), panel_width + bars * (len(scales) > 1), bars)
+    if 1 < len(subsets.colors) <= 6 and len(colorings) > 1:
+        rows, columns = len(colorings), len(subsets.colors)
+        if columns < rows <= 4:
+            rows, columns = columns, rows
+            panels.sort(key=lambda panel: panel[1])
+        width = (canvas.width - bars) / columns
+    titles = [wrap(_title(c, subsets.names[s], len(colorings)), width - 0.1) for c, s in panels]
+    inner = min(width - bars * (len(scales) > 1), 3.6)
+    axes = canvas.panels(
+        len(panels), rows, columns, rows * (inner * shape + extent(titles)[1] + 0.1)
+    )
+    placed = np.isfinite(plane.points).all(axis=1)
+    binned = len(plane.points) > MAX_POINTS
+    # Drawn in a scrambled order, so that no group hides another whatever the order of the rows.
+    order = np.arange(len(placed)) if binned else np.argsort(scramble(plane.names))
+    order, parts = order[placed[order]], []
+    size = np.clip(900 * inner**2 / (len(order) + len(plane.others)), 0.5, 12)
+    for ax, (coloring, subset), title in zip(axes, panels, titles, strict=True):
+        own = subsets.codes[order] == subset
+        scale = scales[coloring.label] if isinstance(coloring, Shade) else _categories(coloring)
+        rest = np.concatenate([plane.others, plane.points[order[~own & behind]]])
+        _draw_background(ax, plane, rest, size)
+        if binned:
+            table = _draw_bins(ax, plane, order[own], coloring, scale)
+            parts.append(
+                table.assign(**{subsets.name: subsets.names[subset]} if subsets.name else {})
+            )
+        else:
+            values = _values(coloring, order[own])
+            first = np.argsort(~np.isnan(values), kind="stable")
+            x, y = plane.points[order[own][first]].T
+            ax.scatter(x, y, size, scale.to_rgba(values[first]), linewidths=0, rasterized=True)
+        ax.set_title(title, **LITERAL)
+        decorate(ax)
+    for label, scale in scales.items():
+        using = [
+            a for a, (c, _) in zip(axes, panels, strict=True) if getattr(c, "label", 0) == label
+        ]
+        shared = len(scales) == 1 and len(using) == len(axes)
+        for group in [using] if shared else [[ax] for ax in using]:
+            canvas.colorbar(scale, label, group, extend=scale.cmap.colorbar_extend or "neither")
+    shown = order[subsets.codes[order] >= 0]
+    canvas.legend(_keys(colorings, shown))
+    if binned:
+        return canvas.finish(bins=pd.concat(parts))
+    return canvas.finish(cells=_cell_table(plane, np.sort(shown), [subsets, *colorings]))
+
+
+def _title(coloring: Shade | Groups, subset: str, count: int) -> str:
+    own = coloring.title if isinstance(coloring, Shade) or count > 1 else ""
+    return ", ".join(filter(None, (own, subset)))
+
+
+def _values(coloring: Shade | Groups, cells: Ints) -> Floats:
+    if isinstance(coloring, Shade):
+        return coloring.values[cells]
+    return np.where(coloring.codes[cells] < 0, np.nan, coloring.codes[cells])
+
+
+def _categories(groups: Groups) -> ScalarMappable:
+    if len(groups.colors) > _MAX_CATEGORIES:
+        raise InputError(
+            f"`color` {groups.name!r} has {len(groups.colors):,} labels; the limit is {_MAX_CATEGORIES}."
+        )
+    colormap = ListedColormap(list(groups.colors.values())).with_extremes(bad=PALE)
+    return ScalarMappable(Normalize(-0.5, len(groups.colors) - 0.5), colormap)
+
+
+def _scales(colorings: Sequence[Shade | Groups]) -> dict[str, ScalarMappable]:
+    """Return a scale for each label: the metric's range, or all but the most extreme 1% of cells."""
+    shades, scales = [c for c in colorings if isinstance(c, Shade)], {}
+    for label, (low, high) in {shade.label: shade.bounds for shade in shades}.items():
+        colormap = colormaps[SEQUENTIAL].with_extremes(bad=PALE)
+        values = np.concatenate(
+            [s.values[np.isfinite(s.values)] for s in shades if s.label == label]
+        )
+        signed = (low < 0 and values.min(initial=0) < 0) or (low, high) == (-1, 1)
+        if (low, high) != (0, 1):
+            sizes = np.abs(values[values != 0])
+            high = float(np.quantile(sizes, 0.99)) if len(sizes) else 1
+            low = -high if signed else min(values.min(initial=high), 0.999 * high)
+        if signed:
+            # A pale middle would vanish on white paper, or pass for an undefined cell.
+            colormap = colormaps["coolwarm"].with_extremes(bad="black")
+        below, above = values.min(initial=low) < low - 1e-9, values.max(initial=high) > high + 1e-9
+        colormap.colorbar_extend = ("neither", "min", "max", "both")[below + 2 * above]
+        scales[label] = ScalarMappable(Normalize(low, high), colormap)
+    return scales
+
+
+def _image(ax: Axes, plane: Plane, bins: Ints, colors: Any) -> None:
+    image = np.zeros((_BINS**2, 4))
+    image[bins] = colors
+    box = tuple(plane.box.T.ravel())
+    ax.imshow(
+        image.reshape(_BINS, _BINS, 4),
+        origin="lower",
+        extent=box,
+        aspect="auto",
+        interpolation="none",
+    )
+
+
+def _draw_background(ax: Axes, plane: Plane, points: Floats, size: float) -> None:
+    if len(points) > MAX_POINTS:
+        _image(ax, plane, plane.bins(points), (0.937, 0.937, 0.937, 1))
+    elif len(points):
+        ax.scatter(*points.T, s=size, c=_BACKGROUND, linewidths=0, rasterized=True, zorder=-1)
+
+
+def _draw_bins(
+    ax: Axes, plane: Plane, cells: Ints, coloring: Shade | Groups, scale: ScalarMappable
+) -> pd.DataFrame:
+    """Colour each bin by its cells' mean, or by their commonest category."""
+    bins, values = plane.bins(plane.points[cells]), _values(coloring, cells)
+    counts, known = np.bincount(bins, minlength=_BINS**2), np.isfinite(values)
+    filled = np.flatnonzero(counts)
+    defined = np.bincount(bins[known], minlength=_BINS**2)[filled]
+    shown: Any
+    if isinstance(coloring, Shade):
+        sums = np.bincount(bins[known], values[known], _BINS**2)[filled]
+        shown = summary = sums / np.where(defined > 0, defined, np.nan)
+    else:
+        k = len(coloring.colors)
+        votes = np.bincount(bins[known] * k + values[known].astype(int), minlength=k * _BINS**2)
+        codes = np.where(defined > 0, votes.reshape(-1, k)[filled].argmax(axis=1), -1)
+        summary = np.where(codes < 0, np.nan, codes)
+        shown = pd.Categorical.from_codes(codes, coloring.names)
+    _image(ax, plane, filled, scale.to_rgba(summary))
+    steps = np.column_stack([filled % _BINS, filled // _BINS]) + 0.5
+    table = pd.DataFrame(
+        plane.box[0] + steps * (plane.box[1] - plane.box[0]) / _BINS, columns=plane.axes
+    )
+    return table.assign(n_cells=counts[filled], color=coloring.name, value=shown)
+
+
+def _keys(colorings: Sequence[Shade | Groups], cells: Ints) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    several = sum(isinstance(c, Groups) for c in colorings) > 1
+    for groups in (c for c in colorings if isinstance(c, Groups)):
+        counts = np.bincount(groups.codes[cells] + 1, minlength=len(groups.colors) + 1)[1:]
+        for (name, color), count in zip(groups.colors.items(), counts, strict=True):
+            if count:
+                clash = several and name in entries and entries[name].get_color() != color
+                entries[f"{name} ({groups.title})" if clash else name] = key(color=color)
+    if any(np.isnan(_values(c, cells)).any() for c in colorings):
+        entries["undefined"] = key(color=PALE)
+    return entries
+
+
+def _cell_table(plane: Plane, cells: Ints, columns: Sequence[Shade | Groups]) -> pd.DataFrame:
+    table = {
+        "cell": plane.names[cells],
+        **dict(zip(plane.axes, plane.points[cells].T, strict=True)),
+    }
+    for c in filter(lambda column: column.name, columns):
+        table[c.name] = (
+            c.values[cells]
+            if isinstance(c, Shade)
+            else pd.Categorical.from_codes(c.codes[cells], c.names)
+        )
+    return pd.DataFrame(table)

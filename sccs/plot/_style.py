@@ -1,0 +1,102 @@
+"""Sizes, fonts and colours."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import is_color_like, to_hex
+from matplotlib.font_manager import get_font_names
+
+from sccs._labels import label_text
+from sccs.analysis.result import STATUSES, ScoreResult
+
+#: The usual widths of a journal's figures, 89 and 183 mm, in inches.
+SINGLE_COLUMN, DOUBLE_COLUMN = 89 / 25.4, 183 / 25.4
+
+INK, GREY, PALE = "#222222", "#8c8c8c", "#d9d9d9"
+SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
+STATUS_COLORS = dict(zip(STATUSES, ("#08519c", "#f0a830", GREY, PALE), strict=True))
+
+# The first seven are Okabe and Ito's. Each later one lies as far as possible from those before it,
+# and from the greys, under normal vision and the three kinds of dichromacy.
+PALETTE = (
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442",
+    "#332288", "#882255", "#117733", "#661100", "#aa4499",
+)  # fmt: skip
+
+
+def _fonts() -> list[str]:
+    """Return Arial or its like, then fonts for the characters that it lacks."""
+    installed = set(get_font_names())
+    kinds = (
+        ("Arial", "Liberation Sans"),
+        ("DejaVu Sans",),
+        ("Noto Sans CJK SC", "Microsoft YaHei", "Arial Unicode MS", "Droid Sans Fallback"),
+    )
+    return [name for kind in kinds for name in [n for n in kind if n in installed][:1]]
+
+
+#: Matplotlib settings for print: 7 pt text, which stays editable in PDF and SVG files.
+STYLE: dict[Any, Any] = {
+    "font.family": [*_fonts(), "sans-serif"],
+    **dict.fromkeys(("font.size", "axes.titlesize", "axes.labelsize", "legend.fontsize"), 7),
+    **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "figure.labelsize"), 7),
+    **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.5),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 2.5),
+    **dict.fromkeys(("xtick.major.pad", "ytick.major.pad"), 2),
+    **dict.fromkeys(("axes.spines.top", "axes.spines.right", "axes.grid", "text.usetex"), False),
+    "axes.titlepad": 4,
+    "axes.labelpad": 3,
+    "axes.facecolor": "white",
+    "figure.facecolor": "white",
+    "figure.dpi": 150,
+    "savefig.dpi": 450,
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sccs",
+}
+
+
+def category_colors(names: Sequence[str], adata: Any = None, key: Any = None) -> dict[str, str]:
+    """Return the AnnData's colours of a column's labels if it has them all, or else our own."""
+    stored = _stored(adata, key)
+    if all(name in stored for name in names):
+        return {name: stored[name] for name in names}
+    if len(names) <= len(PALETTE):
+        return dict(zip(names, PALETTE, strict=False))
+    ramp = colormaps[SEQUENTIAL](np.linspace(0, 1, len(names)))
+    return dict(zip(names, map(to_hex, ramp), strict=True))
+
+
+def fate_colors(result: ScoreResult, adata: Any) -> dict[str, str]:
+    """Return each fate's colour, which is that of its first label."""
+    branches = result.problem.furcation.branches
+    first = [labels[0] for labels in branches.values()]
+    colors = category_colors(first, adata, result.problem.obs_key)
+    return dict(zip(branches, colors.values(), strict=True))
+
+
+def label_colors(result: ScoreResult, adata: Any) -> dict[str, str]:
+    """Return the colours of the root's and the fates' labels. Ours leave the root grey."""
+    furcation = result.problem.furcation
+    groups, root = list(furcation.branches.values()), furcation.root_labels
+    later = [labels[0] for labels in groups] + [name for labels in groups for name in labels[1:]]
+    greys = (to_hex((level,) * 3) for level in np.linspace(0.72, 0.4, len(root)))
+    colors = dict(zip(root, greys, strict=True)) | category_colors(later)
+    stored = _stored(adata, result.problem.obs_key)
+    return {name: stored.get(name, color) for name, color in colors.items()}
+
+
+def _stored(adata: Any, key: Any) -> dict[str, str]:
+    """Read scanpy's convention: one colour for each category, in the categories' order."""
+    if adata is None or not isinstance(key, str) or key not in adata.obs:
+        return {}
+    colors = list(adata.uns.get(f"{key}_colors", ()))
+    if not colors or not all(map(is_color_like, colors)):
+        return {}
+    names = adata.obs[key].astype("category").cat.categories
+    if len(colors) < len(names):
+        return {}
+    return {label_text(name): to_hex(color) for name, color in zip(names, colors, strict=False)}

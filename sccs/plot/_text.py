@@ -1,0 +1,71 @@
+"""Labels and numbers as figures print them."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sccs.metrics import Metric
+
+#: Keywords that keep Matplotlib from reading a user's label as mathematics.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+#: About how wide a character of 7 pt text is, and how high a line, in inches.
+CHARACTER, LINE = 0.052, 0.115
+
+
+def wrap(text: str, width: float) -> str:
+    """Break a label into lines of about ``width`` inches."""
+    return textwrap.fill(text, max(int(width / CHARACTER), 8))
+
+
+def extent(labels: Sequence[str]) -> tuple[float, float]:
+    """Return about how wide and how high the largest of some labels is, in inches."""
+    lines = [label.split("\n") for label in labels] or [[""]]
+    return CHARACTER * max(len(x) for one in lines for x in one), LINE * max(map(len, lines))
+
+
+def outcome_name(metric: Metric, fate: Any) -> str:
+    """Name an outcome briefly, as "CFA: Alpha"."""
+    return metric.short if pd.isna(fate) else f"{metric.short}: {fate}"
+
+
+def decimals(values: Any) -> int:
+    """Return the decimal places that show the largest of some values to two or three digits."""
+    largest = np.fmax.reduce(np.abs(np.asarray(values, float)).ravel(), initial=0)
+    return int(np.clip(np.ceil(1.3 - np.log10(largest)), 0, 8)) if 0 < largest < np.inf else 2
+
+
+def fixed(value: float, places: int) -> str:
+    """Print a number with a true minus sign."""
+    return "n/a" if np.isnan(value) else f"{value:z.{places}f}".replace("-", "−")
+
+
+def pvalue(value: float) -> str:
+    """Print a p-value to two digits, or as many more as keep it on its side of 0.05."""
+    if np.isnan(value):
+        return "n/a"
+    digits = next((d for d in range(2, 9) if (float(f"{value:.{d}g}") > 0.05) == (value > 0.05)), 9)
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def label_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
+    """Set the labels and title of an Axes."""
+    ax.set_xlabel(x, **LITERAL)
+    ax.set_ylabel(y, **LITERAL)
+    if title:
+        ax.set_title(title, **LITERAL)
+
+
+def fit_labels(labels: Sequence[str], room: float) -> tuple[list[str], dict[str, Any], float]:
+    """Fit labels under an axis, ``room`` inches each: the texts, their keywords and their height."""
+    longest = max((len(word) for label in labels for word in label.split()), default=0)
+    upright = [textwrap.fill(label, max(int(room / CHARACTER), longest, 1)) for label in labels]
+    width, height = extent(upright)
+    if width <= room * 1.05 and height <= 4 * LINE:
+        return upright, LITERAL, height
+    slanted = [wrap(label, 1.3 if room > 0.3 else 2.4) for label in labels]
+    turn = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    return slanted, LITERAL | turn, 0.72 * sum(extent(slanted))
