@@ -25,3 +25,5 @@ MAX_SAMPLES = 2_000
 MAX_CONDITIONS = 100
 #: Settings in one sensitivity grid.
 MAX_GRID_POINTS = 1_000
+#: Bytes in the provenance file of a report.
+MAX_PROVENANCE_BYTES = 20_000_000

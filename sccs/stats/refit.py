@@ -1,0 +1,77 @@
+"""Tests of a model that uses the labels, and so is solved again for every relabelling."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sccs._typing import Floats, Ints
+from sccs.errors import InputError
+from sccs.stats.hypotheses import Hypothesis
+from sccs.stats.model import Fit, estimator, extremeness, standardise, whitening
+from sccs.stats.permutation import BATCH
+from sccs.stats.relabel import Relabellings
+
+#: Takes condition codes (labellings x samples); returns values (labellings x samples x outcomes).
+Refit = Callable[[Ints], Floats]
+
+
+def refuse_unexchangeable(hypotheses: Sequence[Hypothesis]) -> None:
+    """Raise for a null under which the conditions may still differ."""
+    for hypothesis in hypotheses:
+        if not hypothesis.all_equal:
+            raise InputError(
+                f"`weights` {hypothesis.name!r} cannot be tested with `transition_scope` "
+                "'condition'. That test cuts the graph again for each relabelling, which is valid "
+                "only if the relabelled conditions are equal, and this contrast can be zero while "
+                "they differ. Compare pairs of conditions, run the omnibus test, or test this "
+                "contrast on 'fate_steering' in the 'pooled' scope."
+            )
+
+
+def labellings(fit: Fit, relabellings: Relabellings) -> Ints:
+    """Return the condition of each of the fit's samples under every relabelling."""
+    rows = np.concatenate(list(relabellings.batches(BATCH // len(fit.layout.samples))))
+    return fit.layout.conditions[np.argsort(rows, axis=1)]
+
+
+def solve_all(
+    refit: Refit, observed: Ints, fits: Sequence[Fit], labels: Sequence[Ints]
+) -> list[Floats]:
+    """Call ``refit`` once, and return each fit's share. Other samples keep their labels."""
+    ends = np.cumsum([len(part) for part in labels])
+    codes = np.tile(observed, (ends[-1], 1))
+    for fit, part, end in zip(fits, labels, ends, strict=True):
+        codes[end - len(part) : end, fit.layout.samples] = np.take(fit.hypothesis.conditions, part)
+    return np.split(np.asarray(refit(codes), dtype=np.float64), ends[:-1])
+
+
+def refitted_scores(fit: Fit, labels: Ints, values: Floats) -> tuple[Floats, Floats]:
+    """Return extremeness and effect, outcomes by labellings, with covariates left in place.
+
+    ``values`` is labellings x outcomes x samples. An undefined sample is dropped under that
+    labelling alone, and a labelling that leaves too few counts as showing no difference. The
+    observed labelling is treated like every other, which keeps the test exact.
+    """
+    step = max(BATCH // (values[0].size * values.shape[2]), 1)
+    parts = [
+        _scores(fit, labels[start : start + step], values[start : start + step])
+        for start in range(0, len(labels), step)
+    ]
+    scores, effects = (np.concatenate(column).T for column in zip(*parts, strict=True))
+    return scores, effects
+
+
+def _scores(fit: Fit, labels: Ints, values: Floats) -> tuple[Floats, Floats]:
+    present = np.isfinite(values)
+    # The filler has weight zero. It only keeps undefined samples from setting the scale.
+    filler = np.where(present, values, 0).sum(axis=-1) / np.maximum(present.sum(axis=-1), 1)
+    scaled, scale, noise = standardise(np.where(present, values, filler[..., None]))
+    if (present == present[:, :1]).all():
+        present = present[:, :1]
+    units = fit.layout.units
+    whiten = whitening(units, fit.ratio, present)
+    model = estimator(fit.layout.matrix(labels)[:, None], fit.weights, units, whiten)
+    top, bottom = model.sizes(scaled[..., None])
+    effects = (model.effect @ scaled[..., None])[..., 0, 0] * scale * fit.weight_unit
+    scores = extremeness(top[..., 0], bottom[..., 0], noise)
+    return scores * model.sound, np.where(model.sound, effects, np.nan)
