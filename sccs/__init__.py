@@ -6,7 +6,7 @@ from typing import Any
 from sccs._version import __version__
 
 # Everything loads on first use, so that `import sccs` and `sccs --help` are instant.
-_MODULES = ("datasets", "errors", "graph", "io", "limits", "metrics", "plot", "stats")
+_MODULES = ("datasets", "errors", "graph", "io", "limits", "metrics", "plot", "report", "stats")
 _HOMES = {
     "SingleScorer": "sccs.scorers.single",
     "PairScorer": "sccs.scorers.pair",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -18,6 +18,10 @@ from sccs.analysis.sensitivity import ANCHOR_QUANTILES, HORIZONS, SETTINGS, Comp
 from sccs.errors import InputError
 from sccs.scorers.single import SingleScorer
 from sccs.stats import Settings, Study, build_design
+
+if TYPE_CHECKING:
+    from sccs.io.atomic import PathLike
+    from sccs.report import Provenance, Report
 
 _ARGUMENT_NAMES = {
     "condition": "condition_obs_key",
@@ -196,6 +200,54 @@ class ConditionScorer(SingleScorer):
         selection = Selection.build(self._problem, metric, fate)
         table = sensitivity(analysis, self._problem, selection, rows, grid, executor, progress)
         return self._warn(table)
+
+    def report(  # type: ignore[override]
+        self,
+        folder: "PathLike",
+        *,
+        metric: Any = None,
+        fate: Any = None,
+        reference: Any = None,
+        contrasts: Any = None,
+        refits: bool | None = None,
+        unit: str = "biological replicates",
+        horizons: Sequence[float] = HORIZONS,
+        anchor_quantiles: Sequence[float] = ANCHOR_QUANTILES,
+        title: str | None = None,
+        basis: str | None = None,
+        figures: bool = True,
+        source: Any = None,
+        inputs: Sequence["PathLike"] = (),
+        reproduces: "Provenance | None" = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+        **settings: Any,
+    ) -> "Report":
+        """Write a report of the comparison, with Methods, Results and a statistics checklist.
+
+        The primary analysis is the one in the scorer's ``transition_scope``. The arguments are
+        those of :meth:`SingleScorer.report` and :class:`sccs.stats.Settings`, and these.
+
+        Parameters
+        ----------
+        reference
+            Compare each condition with this one. By default all pairs are compared.
+        contrasts
+            Planned contrasts, as for :meth:`MultiScorer.compare_contrast`.
+        refits
+            Whether to run the secondary analyses that solve the model again for each relabelling.
+            By default they run if that is estimated to take under three minutes.
+        unit
+            What the replicates are, in the plural, such as ``"mice"``.
+        """
+        from sccs.analysis.findings import Request
+
+        asked = (metric, fate, horizons, anchor_quantiles, reference, contrasts, refits)
+        return self._report(
+            folder, Request(*asked, Settings(**settings)), self._experiment, self._scope, executor,
+            progress, title=title, unit=unit, basis=basis, figures=figures, source=source,
+            inputs=inputs, reproduces=reproduces,
+        )  # fmt: skip
 
     def _test(
         self,

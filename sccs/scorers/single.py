@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -21,6 +21,10 @@ from sccs.analysis.sensitivity import (
 )
 from sccs.errors import Caution, emit, from_records
 from sccs.fate.model import Parameters
+
+if TYPE_CHECKING:
+    from sccs.io.atomic import PathLike
+    from sccs.report import Provenance, Report
 
 
 class SingleScorer:
@@ -138,6 +142,14 @@ class SingleScorer:
             allow_late_root=allow_late_root,
         )
         self._issued: set[str] = set()
+        # A report records these as they were given.
+        self._given = {
+            "ordering": ordering,
+            "transition_matrix": transition_matrix,
+            "vkey": vkey,
+            "competing_outcomes": competing_outcomes,
+            "allow_late_root": allow_late_root,
+        }
 
     @cached_property
     def _result(self) -> ScoreResult:
@@ -205,6 +217,94 @@ class SingleScorer:
         ``table`` is a result of :meth:`sensitivity`; by default that of the default grid.
         """
         return summarize(self.sensitivity() if table is None else table)
+
+    def report(
+        self,
+        folder: "PathLike",
+        *,
+        metric: Any = None,
+        fate: Any = None,
+        horizons: Sequence[float] = HORIZONS,
+        anchor_quantiles: Sequence[float] = ANCHOR_QUANTILES,
+        title: str | None = None,
+        basis: str | None = None,
+        figures: bool = True,
+        source: Mapping[str, Any] | None = None,
+        inputs: Sequence["PathLike"] = (),
+        reproduces: "Provenance | None" = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> "Report":
+        """Write a report for a manuscript: HTML, Word, LaTeX tables, figures and source data.
+
+        Parameters
+        ----------
+        folder
+            Where to write. An earlier report there is replaced, and no other file is touched.
+        metric, fate
+            What to report. Resolved commitment brings reach and specificity with it.
+        horizons, anchor_quantiles
+            The sensitivity grid.
+        title
+            The report's title.
+        basis
+            The embedding to draw, a key of ``obsm``. By default a UMAP or the like, if any.
+        figures
+            False leaves out the figures and their source data, which take most of the time.
+        source
+            Your own note of where the data came from, as plain JSON data. It is stored in
+            ``provenance.json`` and nowhere else.
+        inputs
+            Files that must not be overwritten.
+        reproduces
+            An earlier record, whose inputs and tables must be matched exactly. See
+            :meth:`sccs.report.Provenance.reproduce`.
+        executor, progress
+            As for :meth:`sensitivity`.
+
+        Returns
+        -------
+        The report's findings in words, its tables and its path.
+
+        Examples
+        --------
+        >>> import sccs
+        >>> adata = sccs.datasets.simulate(n_cells=400)
+        >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+        >>> scorer.report(getfixture("tmp_path"), figures=False).html.name
+        'report.html'
+        """
+        from sccs.analysis.findings import Request
+
+        request = Request(metric, fate, horizons, anchor_quantiles)
+        return self._report(
+            folder, request, None, "pooled", executor, progress, title=title, basis=basis,
+            figures=figures, source=source, inputs=inputs, reproduces=reproduces,
+        )  # fmt: skip
+
+    def _report(
+        self,
+        folder: "PathLike",
+        request: Any,
+        experiment: Any,
+        scope: str,
+        executor: Executor | None,
+        progress: bool,
+        **options: Any,
+    ) -> "Report":
+        from sccs.analysis.findings import gather
+        from sccs.report.folder import Subject, write_report
+
+        parts = self._problem, experiment, scope
+        name = next(c.__name__ for c in type(self).__mro__ if c.__module__.startswith("sccs."))
+        report = write_report(
+            Subject(name, self.adata, self._given, *parts),
+            lambda: gather(*parts, request, executor, progress),
+            folder,
+            **options,
+        )
+        self._issue(report.cautions)
+        return report
 
     def _warn(self, table: pd.DataFrame) -> pd.DataFrame:
         self._issue(from_records(table.attrs["cautions"]))

@@ -1,0 +1,114 @@
+"""Small summaries of results, which a report prints as they are."""
+
+import numpy as np
+import pandas as pd
+
+from sccs import metrics
+from sccs._typing import Mask
+from sccs.analysis.outcomes import Selection
+from sccs.analysis.result import ScoreResult
+from sccs.analysis.sensitivity import ALPHA
+from sccs.errors import records
+from sccs.stats.outcomes import sample_values
+
+_FINDING = ["metric", "fate", "condition_a", "condition_b"]
+
+
+def product_metrics(mode: str) -> tuple[str, ...]:
+    """Return the names of reach (or strength), specificity and their product in a mode."""
+    aliases = ("commitment_strength", "directional_specificity", "specific_commitment")
+    return tuple(metrics.resolve(alias, mode).name for alias in aliases)
+
+
+def describe_cells(result: ScoreResult, selection: Selection, rows: Mask) -> pd.DataFrame:
+    """Return each outcome's mean, and the spread of the cells where they have their own value."""
+    values, outcomes = selection.values(result.values, rows), selection.outcomes
+    cells = pd.DataFrame(values[:, [outcome.column for outcome in outcomes]])
+    spread = {
+        "sd": cells.std(),
+        "lower_quartile": cells.quantile(0.25),
+        "median": cells.median(),
+        "upper_quartile": cells.quantile(0.75),
+    }
+    per_cell = np.array([outcome.per_cell for outcome in outcomes])
+    table = pd.DataFrame(
+        {
+            "metric": [outcome.metric for outcome in outcomes],
+            "fate": [outcome.fate for outcome in outcomes],
+            "n_cells": cells.count(),
+            "n_undefined": len(cells) - cells.count(),
+            "mean": sample_values(values, np.zeros(len(values), int), 1, outcomes, 1)[0],
+            **{name: column.where(per_cell) for name, column in spread.items()},
+        }
+    )
+    table.attrs["cautions"] = records([*result.cautions, *selection.cautions])
+    return table
+
+
+def count_cells(result: ScoreResult, rows: Mask) -> pd.DataFrame:
+    """Return one row with the size of the graph, and the analysed cells by status."""
+    problem = result.problem
+    counts = {
+        "n_graph": len(problem.cells),
+        "n_edges": problem.transitions.matrix.nnz,
+        "n_scored": len(rows),
+        "n_analysed": rows.sum(),
+    }
+    for status, count in result.status[rows].value_counts(sort=False).items():
+        counts[f"n_{status}"] = count
+    return pd.DataFrame([counts | {"committed_fraction": counts["n_committed"] / rows.sum()}])
+
+
+def count_samples(replicates: pd.DataFrame) -> pd.DataFrame:
+    """Return each sample's cells, and the number of outcomes that it is left out of."""
+    return (
+        replicates.assign(left_out=~replicates["included"])
+        .groupby(["condition", "replicate"], sort=False, as_index=False)
+        .agg(
+            block=("block", "first"),
+            n_cells=("n_cells", "max"),
+            fewest_defined=("n_defined", "min"),
+            n_outcomes=("left_out", "size"),
+            n_left_out=("left_out", "sum"),
+        )
+    )
+
+
+def count_conditions(conditions: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """Add to each condition's counts its replicates that were tested, and their cells."""
+    tested = samples[samples["n_left_out"] < samples["n_outcomes"]].groupby("condition")["n_cells"]
+    counts = tested.agg(
+        n_replicates="size", n_tested_cells="sum", fewest_cells="min", most_cells="max"
+    )
+    return conditions.join(counts, on="condition")
+
+
+def summarize_left_out(table: pd.DataFrame, primary: pd.DataFrame) -> pd.DataFrame:
+    """Say for each finding how far leaving out one replicate moves it, and which does most."""
+
+    def keys(frame: pd.DataFrame) -> list[tuple]:
+        return list(frame[_FINDING].astype(object).fillna({"fate": ""}).itertuples(index=False))
+
+    table = pd.DataFrame(table).dropna(subset="effect_change")
+    position = {key: index for index, key in enumerate(keys(primary))}
+    rows = []
+    for index, part in table.groupby(np.array([position[key] for key in keys(table)], int)):
+        full, effects = primary.iloc[index], part["effect_b_minus_a"]
+        largest = part.loc[part["effect_change"].abs().idxmax()]
+        rows.append(
+            {
+                **full[_FINDING],
+                "primary_effect": full["effect_b_minus_a"],
+                "primary_significant": full["pvalue_adj"] <= ALPHA,
+                "min_effect": effects.min(),
+                "max_effect": effects.max(),
+                "sign_holds": (np.sign(effects) == np.sign(full["effect_b_minus_a"])).all(),
+                "n_analyses": len(part),
+                "n_significant": (part["pvalue_adj"] <= ALPHA).sum(),
+                "n_out_of_reach": (part["min_pvalue"] > ALPHA).sum(),
+                "max_pvalue_adj": part["pvalue_adj"].max(),
+                "most_influential": largest["left_out"],
+                "most_influential_condition": largest["left_out_condition"],
+            }
+        )
+    return pd.DataFrame(rows)
