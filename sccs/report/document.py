@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 _MARKED = re.compile(
-    r"`(?P<code>[a-z_-]+(?:=True)?)`"
+    r"`(?P<code>[a-z_-]+(?:=True)?|sccs [a-z. -]+)`"
     r"|(?P<blank>\[Authors: [^\]]*\])"
     r"|(?P<symbol>(?<![^\s(])[pntF](?= [=<≤≥] |-values?\b)|^[pntF]$|(?<=djusted )p\b)"
 )

@@ -15,6 +15,7 @@ from sccs.io.atomic import PathLike, atomic_folder, check_folder, checksum
 from sccs.io.tables import write_csv
 from sccs.report import provenance
 from sccs.report.provenance import Provenance
+from sccs.report.wording import Words
 
 _HTML, _WORD, _WORKBOOK = "report.html", "report.docx", "source_data.xlsx"
 
@@ -109,7 +110,7 @@ def write_report(
         if reproduces is not None:
             reproduces.check_tables(record)
         (draft / provenance.FILE_NAME).write_text(record.to_json(), encoding="utf-8")
-        document, summary = compose(found, record, [], title, unit)
+        document, summary = compose(Words(found, unit), record, [], title)
         webpage.write_html(document, draft / _HTML)
         word.write_word(document, draft / _WORD)
         latex.write_latex(document, draft / "latex")

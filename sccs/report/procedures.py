@@ -1,0 +1,128 @@
+"""What was done to make a table, read from the table itself. Legends and Methods share it."""
+
+import pandas as pd
+
+from sccs.analysis.sensitivity import ALPHA
+from sccs.report.wording import Words, capital, count, grouped, pvalue, series, span
+
+GRAPHS = {
+    "pooled": "the pooled graph",
+    "condition": "the graph cut by condition",
+    "replicate": "the graph cut by replicate",
+}
+ADJUSTMENTS = {
+    "max-t": "the step-down max-T method of Westfall and Young",
+    "holm": "Holm's method",
+    "bh": "the method of Benjamini and Hochberg",
+}
+_STATISTICS = {
+    "Welch t": "Welch's t statistic",
+    "paired t": "the paired t statistic",
+    "robust t": "a t statistic with a bias-reduced sandwich (CR2) variance",
+    "ANOVA-type F": "an ANOVA-type F statistic",
+}
+
+
+def test(table: pd.DataFrame) -> str:
+    """Name a table's test, with its sidedness and statistic."""
+    tested = table[table["pvalue"].notna()]
+    statistics = [_STATISTICS.get(name, name) for name in tested["statistic_name"].unique()]
+    sides = "" if "n_conditions" in table else "two-sided "
+    scheme = "Freedman–Lane " * bool(tested["test"].str.startswith("Freedman").any())
+    return f"{sides}{scheme}permutation test of {series(statistics, 'or')}"
+
+
+def relabellings(table: pd.DataFrame) -> str:
+    """Say how many relabellings of the replicates a table's p-values rest on."""
+    counts = table[table["pvalue"].notna()].groupby("permutation_method")["n_permutations"]
+    texts = {"exact": "all {} relabellings", "monte_carlo": "{} random relabellings"}
+    return series((texts[method].format(span(sizes)) for method, sizes in counts), "or")
+
+
+def family(table: pd.DataFrame) -> str:
+    """Name the tests over which a table's p-values are adjusted."""
+    tests = table["pvalue"].notna().sum()
+    return f"the {count(tests, 'test')}" if tests > 1 else "a single test"
+
+
+def test_legend(table: pd.DataFrame) -> str:
+    """Describe a table's p-values."""
+    method = ADJUSTMENTS.get(table["adjustment"].iloc[0])
+    adjusted = "The p-values are not adjusted for multiple testing."
+    if method:
+        adjusted = f"The p-values are adjusted over {family(table)} of this table by {method}."
+    return f"{capital(test(table))}, with {relabellings(table)} of the replicates. {adjusted}"
+
+
+def interval(table: pd.DataFrame) -> str:
+    """Name a table's intervals."""
+    row = table.iloc[0]
+    kind = (
+        "rescaled to the width of the replicate-level t interval or wider"
+        if row["interval_method"] == "rescaled"
+        else "percentile method, which covers less often than stated when replicates are few"
+    )
+    return f"a hierarchical bootstrap of replicates and then cells ({count(row['n_bootstrap'], 'draw')}; {kind})"
+
+
+def interval_legend(table: pd.DataFrame) -> str:
+    """Describe a table's intervals."""
+    return f"CI, confidence interval from {interval(table)}, not adjusted for multiple testing."
+
+
+def adjusted_for(words: Words) -> list[str]:
+    """Return the columns that the model of the replicates holds beside the condition."""
+    parameters = words.parameters
+    return [*filter(None, [parameters["block_obs_key"]]), *parameters["covariates"]]
+
+
+def effect_legend(words: Words, table: pd.DataFrame, direction: str) -> str:
+    """Say what a difference is, as it need not be that of the printed means."""
+    terms = adjusted_for(words) + ["the pairing"] * bool(table["design"].eq("partly paired").any())
+    ending = f", adjusted for {series(terms)}" if terms else ""
+    return f"The difference is {direction}{ending}."
+
+
+def weights_legend(table: pd.DataFrame) -> str:
+    """Give the weights of the contrasts."""
+    weights = (
+        f"{name}: " + ", ".join(f"{c} {f'{w:+.4g}'.replace('-', '−')}" for c, w in own.items())
+        for name, own in table.attrs["weights"].items()
+    )
+    return f"An estimate is a weighted sum of the conditions' means ({'; '.join(weights)})."
+
+
+def grid(words: Words) -> str:
+    """Describe the sensitivity grid."""
+    table = words.found.tables["sensitivity"]
+    horizons, quantiles = (
+        series(f"{value:g}" for value in table[name].unique())
+        for name in ("effective_horizon", "anchor_quantile")
+    )
+    return (
+        f"The analysis was repeated at every combination of the horizons {horizons} and the anchor "
+        f"quantiles {quantiles}."
+    )
+
+
+def out_of_reach(table: pd.DataFrame) -> str:
+    """Say which of a table's tests could not have been significant, whatever the data."""
+    tested = table[table["pvalue"].notna()]
+    blocked = tested[tested["min_pvalue"] > ALPHA]
+    if len(blocked):
+        names = [name for name, _ in grouped(blocked) if name]
+        which = "This design"
+        if len(blocked) < len(tested):
+            which = f"For {len(blocked)} of the {len(tested)} tests, this design"
+            which += f" ({series(names)})" if 0 < len(names) < len(list(grouped(tested))) else ""
+        return (
+            f"{which} cannot reach p ≤ {ALPHA}: the smallest p-value that the test can give is "
+            f"{span(blocked['min_pvalue'], pvalue)}, however large the effect."
+        )
+    floor = tested["min_pvalue"].min()
+    if tested["adjustment"].eq("holm").all() and floor * len(tested) > ALPHA:
+        return (
+            f"With Holm's adjustment over {family(table)}, this design cannot reach an adjusted "
+            f"p ≤ {ALPHA}: the smallest unadjusted p-value that it can give is {pvalue(floor)}."
+        )
+    return ""
