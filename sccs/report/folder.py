@@ -82,7 +82,8 @@ def write_report(
     reproduces: Provenance | None = None,
 ) -> Report:
     """Check what can be refused quickly, then gather the tables and write every format."""
-    from sccs.report import latex, webpage, word
+    from sccs.report import latex, pictures, webpage, word
+    from sccs.report.figures import plan_figures
     from sccs.report.sections import compose
 
     for name, text in {"title": title, "unit": unit, "basis": basis}.items():
@@ -94,7 +95,9 @@ def write_report(
     hashes = provenance.hash_inputs(problem, experiment)
     if reproduces is not None:
         reproduces.check_inputs(hashes)
+    embedded = figures and pictures.has_embedding(subject.adata, basis)
     found = gather()
+    words = Words(found, unit)
     look = {"title": title, "basis": basis, "figures": bool(figures)}
     look |= {"unit": unit} if experiment else {}
     with atomic_folder(folder, inputs=inputs) as draft:
@@ -110,7 +113,11 @@ def write_report(
         if reproduces is not None:
             reproduces.check_tables(record)
         (draft / provenance.FILE_NAME).write_text(record.to_json(), encoding="utf-8")
-        document, summary = compose(Words(found, unit), record, [], title)
+        drawn = []
+        if figures:
+            plans = plan_figures(words, subject.adata, basis, embedded)
+            drawn = pictures.draw_pictures(plans, draft, draft / _WORKBOOK, found.omitted)
+        document, summary = compose(words, record, drawn, title)
         webpage.write_html(document, draft / _HTML)
         word.write_word(document, draft / _WORD)
         latex.write_latex(document, draft / "latex")
