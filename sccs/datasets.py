@@ -34,6 +34,7 @@ def simulate(
     n_neighbors: int = 30,
     velocity_noise: float = 0.3,
     ordering_noise: float = 0.01,
+    n_genes: int = 0,
     random_state: int = 0,
 ) -> "AnnData":
     """Simulate a branching process with a velocity graph, conditions and replicates.
@@ -69,6 +70,10 @@ def simulate(
         graph is diffusive.
     ordering_noise
         The SD of the pseudotime around the true time, which runs from 0 to 1.
+    n_genes
+        Genes, as sparse counts in ``X``. One in ten rises toward the fate in ``var["fate"]``, by
+        ``var["effect"]`` log units for each cell SD across the trunk. All vary with time, replicate
+        and depth. Nothing else in the data depends on this number.
     random_state
         The seed.
 
@@ -87,6 +92,7 @@ def simulate(
 
     n = whole(n_cells, "n_cells", 50, limits.MAX_SIMULATED_CELLS)
     k = whole(n_fates, "n_fates", 2, 26)
+    n_genes = whole(n_genes, "n_genes", 0, min(limits.MAX_SIMULATED_VALUES // n, 100_000))
     degree = whole(n_neighbors, "n_neighbors", 2, min(n - 2, 1000))
     names = [str(name) for name in several(conditions)]
     if not names or len(set(names)) < len(names):
@@ -112,14 +118,15 @@ def simulate(
     sample = rng.choice(len(condition), n, p=shares / shares.sum())
 
     time = rng.random(n)
-    positions, velocities, role = _move(time, offsets[sample], arms, rng)
+    positions, velocities, role, toward = _move(time, offsets[sample], arms, rng)
+    fates = [chr(ord("A") + fate) for fate in range(k)]
+    genes = _genes(n_genes, time, toward, sample, fates, seed) if n_genes else {}
     velocities += number(velocity_noise, "velocity_noise", 0, 100) * rng.normal(size=(n, 4))
     time += number(ordering_noise, "ordering_noise", 0, 100) * rng.normal(size=n)
     cosines = cosine_graph(positions, velocities, _nearest(positions, degree), center=False)
     cosines = cosines.astype(np.float32)
     linked = sp.csr_matrix((np.ones_like(cosines.data), cosines.indices, cosines.indptr), (n, n))
 
-    fates = [chr(ord("A") + fate) for fate in range(k)]
     replicates = [f"{'donor' if paired else 'mouse'}{d + 1}" for d in range(donor.max() + 1)]
     obs = {
         "cell_type": pd.Categorical.from_codes(role, ["Progenitor", *fates]),
@@ -137,6 +144,7 @@ def simulate(
             "connectivities": linked.maximum(linked.T),
         },
         uns={"simulation": {**truth, "fates": fates}},
+        **genes,
     )
 
 
@@ -156,16 +164,40 @@ def _arms(k: int) -> Floats:
 
 def _move(
     time: Floats, offsets: Floats, arms: Floats, rng: np.random.Generator
-) -> tuple[Floats, Floats, Ints]:
-    """Return positions, noiseless velocities and roles (0 for the root)."""
+) -> tuple[Floats, Floats, Ints, Floats]:
+    """Return positions, noiseless velocities, roles (0 for the root) and leanings to each fate."""
     across = rng.normal(size=(len(time), 3)) + offsets[:, 0]
-    fate = np.argmax(across @ arms.T, axis=1)
+    toward = across @ arms.T
+    fate = np.argmax(toward, axis=1)
     branched = time > _BRANCH_TIME
     along_arm = np.where(branched, (time - _BRANCH_TIME) / (1 - _BRANCH_TIME), 0)[:, None]
     outward = _ARM * arms[fate] - 0.5 * _WIDTH * across
     positions = np.column_stack([_LENGTH * time, _WIDTH * across + along_arm * outward])
     drift = np.where(branched[:, None], outward / (_LENGTH * (1 - _BRANCH_TIME)), offsets[:, 1] / 2)
-    return positions, np.column_stack([np.ones(len(time)), drift]), np.where(branched, fate + 1, 0)
+    velocities = np.column_stack([np.ones(len(time)), drift])
+    return positions, velocities, np.where(branched, fate + 1, 0), toward
+
+
+def _genes(
+    n_genes: int, time: Floats, toward: Floats, sample: Ints, fates: list[str], seed: int
+) -> dict[str, Any]:
+    """Return ``X`` and ``var``: Poisson counts, from a random stream of their own."""
+    rng, k = np.random.default_rng([seed, 1]), len(fates)
+    marker = np.arange(n_genes) < max(n_genes // 10, k)
+    fate = np.where(marker, np.arange(n_genes) % k, -1)
+    effect = marker * rng.uniform(0.2, 0.5, n_genes)
+    base = rng.normal(np.where(marker, 0, -1), np.where(marker, 0.5, 1.2))
+    levels = base + rng.normal(0, 0.3, (sample.max() + 1, n_genes))
+    slopes = effect * rng.normal(1, 0.2, levels.shape)
+    trend, depth = rng.normal(0, 0.7, n_genes), rng.normal(0, 0.4, len(time))
+    blocks = []
+    for cells in np.array_split(np.arange(len(time)), 1 + len(time) * n_genes // 4_000_000):
+        logs = levels[sample[cells]] + slopes[sample[cells]] * toward[cells][:, fate]
+        logs += depth[cells, None] + np.outer(time[cells] - 0.5, trend)
+        blocks.append(sp.csr_matrix(rng.poisson(np.exp(np.minimum(logs, 12))), dtype=np.float32))
+    var = {"fate": pd.Categorical.from_codes(fate, fates), "effect": effect}
+    names = [f"gene{index + 1}" for index in range(n_genes)]
+    return {"X": sp.vstack(blocks, format="csr"), "var": pd.DataFrame(var, names)}
 
 
 def _nearest(positions: Floats, degree: int) -> Ints:

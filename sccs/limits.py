@@ -27,3 +27,7 @@ MAX_CONDITIONS = 100
 MAX_GRID_POINTS = 1_000
 #: Bytes in the provenance file of a report.
 MAX_PROVENANCE_BYTES = 20_000_000
+#: Labels in one categorical covariate of ``associate_genes``.
+MAX_COVARIATE_LEVELS = 100
+#: Cells times genes in a simulated experiment.
+MAX_SIMULATED_VALUES = 4_000_000_000

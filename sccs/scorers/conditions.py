@@ -249,6 +249,18 @@ class ConditionScorer(SingleScorer):
             inputs=inputs, reproduces=reproduces,
         )  # fmt: skip
 
+    def _gene_samples(self, obs: pd.DataFrame, population: Any, key: str | None) -> tuple[Any, Any]:
+        from sccs.analysis.genes import Samples
+
+        experiment = self._experiment
+        if key not in (None, own := experiment.description["replicate_obs_key"]):
+            raise InputError(
+                f"`replicate_obs_key` is {key!r}, but this scorer's replicates are {own!r}. "
+                "Leave it out."
+            )
+        members = experiment.tested if population is None else self._problem.population(population)
+        return members, Samples.of_design(experiment.design)
+
     def _test(
         self,
         test: Test,

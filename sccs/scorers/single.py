@@ -218,6 +218,89 @@ class SingleScorer:
         """
         return summarize(self.sensitivity() if table is None else table)
 
+    def associate_genes(
+        self,
+        layer: str | None = None,
+        metric: str = "directional_affinity",
+        fate: Any = None,
+        covariates: str | Sequence[str] | None = None,
+        population: Any = None,
+        *,
+        replicate_obs_key: str | None = None,
+        expression: Any = None,
+        normalize: bool | None = None,
+        ordering_degree: int = 3,
+        min_cells: int = 20,
+        min_detected: int = 10,
+        confidence_level: float = 0.95,
+    ) -> pd.DataFrame:
+        """Rank genes by how they go with a score, adjusted for the ordering, depth and covariates.
+
+        With replicates, each gene's partial correlation is estimated within every replicate and
+        tested across them. Without, there are no p-values, because cells are not independent.
+
+        Parameters
+        ----------
+        layer
+            The layer with the expression; by default ``X``. It may be sparse, dense or backed.
+        metric, fate
+            One metric that cells have, by default the affinity, and its fates, by default all.
+        covariates
+            Columns of ``adata.obs`` to adjust for. They may vary from cell to cell.
+        population
+            The cells to use. By default the root, or those that the scorer compares.
+        replicate_obs_key
+            The column of animals, donors or cultures. A scorer with conditions has its own, and
+            counts a donor once, with the mean of its estimates in each condition.
+        expression
+            Another AnnData with the same cells, or ``adata.raw``, to read the genes from.
+        normalize
+            True scales counts to 10,000 in each cell, takes log(1 + x) and adjusts for the cells'
+            totals. False uses the values as they are. By default whole counts are normalised, and
+            other matrices of 500 genes or more are adjusted for the number of detected genes.
+        ordering_degree
+            The degree of the polynomial in the ordering's ranks that is adjusted for; 0 for none.
+        min_cells
+            A replicate with fewer defined cells is left out, with a caution.
+        min_detected
+            A gene that is non-zero in fewer cells gets NaN.
+        confidence_level
+            The level of the t intervals.
+
+        Returns
+        -------
+        One row for each fate and gene, from the most positive ``effect`` (``rank`` 1) down. The
+        effect is the partial correlation, and ``slope`` the change in expression for a change of 1
+        in the metric. With replicates there are also ``ci_lower``, ``ci_upper``, ``statistic``,
+        ``pvalue``, and ``pvalue_adj``, which is Benjamini and Hochberg's over the whole table.
+
+        Examples
+        --------
+        >>> import sccs
+        >>> adata = sccs.datasets.simulate(n_genes=200)
+        >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+        >>> top = scorer.associate_genes(fate="A", replicate_obs_key="replicate").iloc[0]
+        >>> print(adata.var.loc[top["gene"], "fate"], top["pvalue_adj"] < 0.05)
+        A True
+        """
+        from sccs.analysis import genes
+
+        options = genes.Options(
+            layer, metric, covariates, normalize, ordering_degree, min_cells, min_detected,
+            confidence_level,
+        )  # fmt: skip
+        obs = genes.cell_table(self.adata, self._problem.cells)
+        members, samples = self._gene_samples(obs, population, replicate_obs_key)
+        source = self.adata if expression is None else expression
+        table = genes.associate(self._result, obs, source, members, samples, fate, options)
+        return self._warn(table)
+
+    def _gene_samples(self, obs: pd.DataFrame, population: Any, key: str | None) -> tuple[Any, Any]:
+        from sccs.analysis.genes import Samples
+
+        members = self._problem.population("root" if population is None else population)
+        return members, None if key is None else Samples.of_column(obs, key, members)
+
     def report(
         self,
         folder: "PathLike",
