@@ -17,7 +17,7 @@ from sccs.plot.forests import forest
 from sccs.plot.heatmaps import posthoc_heatmap, replicate_heatmap, sensitivity_heatmap
 from sccs.plot.maps import embedding, reach_specificity, star
 from sccs.plot.superplots import superplot
-from sccs.plot.trends import along_ordering
+from sccs.plot.trends import along_ordering, gene_trends
 
 __all__ = [
     "DOUBLE_COLUMN",
@@ -28,6 +28,7 @@ __all__ = [
     "embedding",
     "figure",
     "forest",
+    "gene_trends",
     "posthoc_heatmap",
     "reach_specificity",
     "replicate_heatmap",

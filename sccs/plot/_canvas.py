@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from math import ceil
 from typing import Any
 
@@ -58,7 +59,8 @@ def source_data(drawn: Target) -> dict[str, pd.DataFrame]:
     --------
     >>> import sccs
     >>> adata = sccs.datasets.simulate(n_cells=1000)
-    >>> result = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime").score()
+    >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+    >>> result = scorer.score()
     >>> list(source_data(sccs.plot.star(result, ax=figure())))
     ['cells']
     """
@@ -181,7 +183,7 @@ def _legend_columns(labels: Sequence[str], width: float) -> int:
     for columns in range(len(labels), 1, -1):
         size, longer = divmod(len(labels), columns)
         starts = [index * size + min(index, longer) for index in range(columns + 1)]
-        parts = (labels[a:b] for a, b in zip(starts, starts[1:], strict=False))
+        parts = (labels[a:b] for a, b in pairwise(starts))
         if sum(extent(part)[0] + 0.3 for part in parts) <= width:
             return columns
     return 1

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from sccs import metrics
 from sccs._arguments import several, unknown
 from sccs._labels import Labels, alignment, column, label_text, per_cell
 from sccs._typing import Floats, Ints
+from sccs.analysis.expression import Expression
 from sccs.analysis.result import ScoreResult
 from sccs.errors import InputError
 from sccs.plot import _style
@@ -17,13 +17,19 @@ from sccs.plot import _style
 
 @dataclass(frozen=True)
 class Shade:
-    """A number for each scored cell. Shades with the same ``label`` share a scale."""
+    """A number for each scored cell."""
 
     name: str
     label: str
     title: str
     values: Floats
     bounds: tuple[float, float] = (-np.inf, np.inf)
+    own_scale: bool = False
+
+    @property
+    def scale(self) -> str:
+        """What it has in common with the shades that share its colour bar."""
+        return self.name if self.own_scale else self.label
 
 
 @dataclass(frozen=True)
@@ -106,11 +112,22 @@ class Cells:
         ]
 
     def genes(self, names: list[str], layer: str | None, argument: str) -> list[Shade]:
-        """Return the expression of some genes."""
-        matrix = self.adata.X if layer is None else self.adata.layers[layer]
-        values = matrix[:, self.adata.var_names.get_indexer(names)]
-        values = (values.toarray() if sp.issparse(values) else values)[self.rows]
-        return [Shade(n, "Expression", n, v) for n, v in zip(names, values.T, strict=True)]
+        """Return the expression of some genes, normalised if the matrix holds counts."""
+        known, cells = self.adata.var_names, self.result.problem.cells
+        for name in names:
+            if name not in known:
+                raise unknown(name, argument, known, "a gene of `adata`")
+            if (known == name).sum() > 1:
+                raise InputError(
+                    f"`{argument}` is {name!r}, which names several genes. Call "
+                    "adata.var_names_make_unique()."
+                )
+        scored = np.flatnonzero(self.result.selected)
+        expression = Expression.open(self.adata, layer, cells, scored, "adata")
+        counts = expression.survey.counts
+        values = expression.columns([np.argmax(known == name) for name in names], counts)
+        label = "log(1 + counts per 10,000)" if counts else "Expression"
+        return [Shade(n, label, n, v, own_scale=True) for n, v in zip(names, values.T, strict=True)]
 
     def colorings(self, color: Any, fate: Any, layer: str | None) -> list[Shade | Groups]:
         """Resolve a ``color`` argument. A name is ours before it is a column's, then a gene's."""

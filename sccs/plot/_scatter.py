@@ -88,7 +88,7 @@ def scatter(
     size = np.clip(900 * inner**2 / (len(order) + len(plane.others)), 0.5, 12)
     for ax, (coloring, subset), title in zip(axes, panels, titles, strict=True):
         own = subsets.codes[order] == subset
-        scale = scales[coloring.label] if isinstance(coloring, Shade) else _categories(coloring)
+        scale = scales[coloring.scale] if isinstance(coloring, Shade) else _categories(coloring)
         rest = np.concatenate([plane.others, plane.points[order[~own & behind]]])
         _draw_background(ax, plane, rest, size)
         if binned:
@@ -105,7 +105,7 @@ def scatter(
         decorate(ax)
     for label, scale in scales.items():
         using = [
-            a for a, (c, _) in zip(axes, panels, strict=True) if getattr(c, "label", 0) == label
+            a for a, (c, _) in zip(axes, panels, strict=True) if getattr(c, "scale", 0) == label
         ]
         shared = len(scales) == 1 and len(using) == len(axes)
         for group in [using] if shared else [[ax] for ax in using]:
@@ -140,10 +140,10 @@ def _categories(groups: Groups) -> ScalarMappable:
 def _scales(colorings: Sequence[Shade | Groups]) -> dict[str, ScalarMappable]:
     """Return a scale for each label: the metric's range, or all but the most extreme 1% of cells."""
     shades, scales = [c for c in colorings if isinstance(c, Shade)], {}
-    for label, (low, high) in {shade.label: shade.bounds for shade in shades}.items():
+    for label, (low, high) in {shade.scale: shade.bounds for shade in shades}.items():
         colormap = colormaps[SEQUENTIAL].with_extremes(bad=PALE)
         values = np.concatenate(
-            [s.values[np.isfinite(s.values)] for s in shades if s.label == label]
+            [s.values[np.isfinite(s.values)] for s in shades if s.scale == label]
         )
         signed = (low < 0 and values.min(initial=0) < 0) or (low, high) == (-1, 1)
         if (low, high) != (0, 1):

@@ -57,7 +57,8 @@ def composition(
     --------
     >>> import sccs
     >>> adata = sccs.datasets.simulate(n_cells=1000)
-    >>> result = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime").score()
+    >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+    >>> result = scorer.score()
     >>> figure = composition(result, "condition", adata, ax=sccs.plot.figure())
     >>> sccs.plot.source_data(figure)["fate"].groupby("subset")["share"].sum().round(9).tolist()
     [1.0, 1.0]

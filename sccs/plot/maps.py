@@ -59,7 +59,8 @@ def star(
     --------
     >>> import sccs
     >>> adata = sccs.datasets.simulate(n_cells=1000)
-    >>> result = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime").score()
+    >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+    >>> result = scorer.score()
     >>> figure = star(result, "RC", adata, split_by="condition", ax=sccs.plot.figure())
     >>> sccs.plot.source_data(figure)["cells"].columns.tolist()
     ['cell', 'star_x', 'star_y', 'condition', 'resolved_commitment']
@@ -130,7 +131,8 @@ def embedding(
     --------
     >>> import sccs
     >>> adata = sccs.datasets.simulate(n_cells=1000)
-    >>> result = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime").score()
+    >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+    >>> result = scorer.score()
     >>> figure = embedding(result, adata, "tree", color="A", ax=sccs.plot.figure())
     >>> sccs.plot.source_data(figure)["cells"].columns.tolist()
     ['cell', 'tree 1', 'tree 2', 'conditional_fate_affinity:A']
@@ -196,7 +198,8 @@ def reach_specificity(
     --------
     >>> import sccs
     >>> adata = sccs.datasets.simulate(n_cells=1000)
-    >>> result = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime").score()
+    >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+    >>> result = scorer.score()
     >>> figure = reach_specificity(result, ax=sccs.plot.figure())
     >>> sccs.plot.source_data(figure)["cells"].columns.tolist()
     ['cell', 'discounted_fate_reach', 'future_fate_specificity', 'dominant_fate']

@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from sccs import limits
 from sccs._arguments import number, several, whole
+from sccs._labels import label_text
 from sccs._typing import Floats, Ints
 from sccs.analysis.result import ScoreResult
 from sccs.errors import InputError
@@ -68,7 +69,8 @@ def along_ordering(
     --------
     >>> import sccs
     >>> adata = sccs.datasets.simulate()
-    >>> result = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime").score()
+    >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+    >>> result = scorer.score()
     >>> figure = along_ordering(
     ...     result, "CFA", "A", adata, condition="condition", replicate="replicate",
     ...     ax=sccs.plot.figure(),
@@ -94,6 +96,70 @@ def along_ordering(
         [s for s in shades if s.label == label] for label in dict.fromkeys(s.label for s in shades)
     ]
     return trends.draw(panels, fate_colors(result, adata), ax)
+
+
+def gene_trends(
+    result: ScoreResult,
+    adata: Any,
+    genes: Any,
+    along: str = "ordering",
+    fate: Any = None,
+    *,
+    layer: str | None = None,
+    condition: Any = None,
+    replicate: Any = None,
+    population: Any = "root",
+    n_bins: int = 10,
+    min_cells: int = 5,
+    confidence_level: float = 0.95,
+    ax: Target | None = None,
+) -> Target:
+    """Draw the mean expression of genes in bins of the ordering, a fate's affinity or a metric.
+
+    Raw counts are normalised as in ``associate_genes``. Unlike its effects, these means are not
+    adjusted for anything. The other arguments are those of :func:`along_ordering`.
+
+    Parameters
+    ----------
+    adata
+        The same cells, with their genes.
+    genes
+        One or several, each in a panel.
+    along
+        ``"ordering"``, a fate (for its affinity) or a metric.
+    fate
+        The fate of a metric that has one value for each.
+    layer
+        The layer with the expression; by default ``X``.
+
+    Examples
+    --------
+    >>> import sccs
+    >>> adata = sccs.datasets.simulate(n_genes=50)
+    >>> scorer = sccs.SingleScorer(adata, "Progenitor", ["A", "B"], "cell_type", "pseudotime")
+    >>> result = scorer.score()
+    >>> figure = gene_trends(result, adata, "gene1", along="A", ax=sccs.plot.figure())
+    >>> means = sccs.plot.source_data(figure)["trends"]["mean"]
+    >>> bool(means.iloc[-1] > means.iloc[0])
+    True
+    """
+    cells, names = Cells(result, adata), list(dict.fromkeys(map(label_text, several(genes))))
+    if adata is None or not names:
+        raise InputError("`genes` must name at least one gene, and `adata` must hold them.")
+    if along == "ordering":
+        axis = _ordering(result)
+    else:
+        is_fate = label_text(along) in result.fates
+        axis, *others = cells.metric(
+            *(("directional_affinity", along) if is_fate else (along, fate))
+        )
+        if others:
+            raise InputError(f"`along` {along!r} has a value for each fate, so name one `fate`.")
+    trends = _Trends.build(
+        cells, axis, condition, replicate, population, n_bins, min_cells, confidence_level
+    )
+    panels = [[shade] for shade in cells.genes(names, layer, "genes")]
+    return trends.draw(panels, {} if condition is None else None, ax)
 
 
 def _ordering(result: ScoreResult) -> Shade:
@@ -177,6 +243,7 @@ class _Trends:
     ) -> Target:
         """Draw a line for each condition or, given their ``colors``, for each of a panel's shades."""
         entries, tables = {}, []
+        xlabel = ": ".join(filter(None, (self.axis.label, self.axis.title)))
         with drawing(ax) as canvas:
             rows, columns, width = canvas.arrange(len(panels), 1.7)
             titles = [
@@ -195,9 +262,7 @@ class _Trends:
                                 colors.get(shade.title, INK),
                             )
                         entries[name] = self._line(panel, own, color, place + index)
-                label_axes(
-                    panel, wrap(self.axis.label, width - 0.4), wrap(shades[0].label, 1.4), title
-                )
+                label_axes(panel, wrap(xlabel, width - 0.3), wrap(shades[0].label, 1.4), title)
             table = pd.concat(tables)
             entries.pop("", None)
             if "ci_lower" in table and table["ci_lower"].notna().any():
