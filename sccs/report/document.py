@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 _MARKED = re.compile(
     r"`(?P<code>[a-z_-]+(?:=True)?|sccs [a-z. -]+)`"
     r"|(?P<blank>\[Authors: [^\]]*\])"
-    r"|(?P<symbol>(?<![^\s(])[pntF](?= [=<≤≥] |-values?\b)|^[pntF]$|(?<=djusted )p\b)"
+    r"|(?P<symbol>(?<![^\s(])[pntF](?=\s[=≤]|-values?\b)|^[pntF]$|(?<=djusted )p\b)"
 )
+_TIED = re.compile(" ([=±≤×]) ")
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -51,16 +53,28 @@ class Table:
     rows: Sequence[Sequence[str]]
     legend: str = ""
 
+    @property
+    def short(self) -> bool:
+        """Whether to keep the table on one page."""
+        return len(self.rows) <= 16 and sum(map(len, map("".join, self.rows))) < 1800
+
+    @property
+    def indented(self) -> list[bool]:
+        """Mark the text columns that follow numbers, which they would otherwise touch."""
+        return [pair == ("r", "l") for pair in pairwise(f"l{self.align}")]
+
     def widths(self) -> list[float]:
         """Share out the page's width: numbers are not broken, and text wraps in what is left."""
         body = [row for row in self.rows if len(row) > 1]
         least, wanted = [], []
-        for head, side, *cells in zip(self.header, self.align, *body, strict=True):
+        for head, side, gap, *cells in zip(
+            self.header, self.align, self.indented, *body, strict=True
+        ):
             longest = max(map(len, cells), default=0)
             words = (head if side == "r" else " ".join([head, *cells])).split()
             word = min(max(map(len, words), default=0), 16)
-            least.append(3 + (max(word, longest) if side == "r" else word))
-            wanted.append(max(least[-1], 3 + min(max(longest, len(head) * 0.6), 90)))
+            least.append(3 + 2 * gap + (max(word, longest) if side == "r" else word))
+            wanted.append(max(least[-1], 3 + 2 * gap + min(max(longest, len(head) * 0.6), 110)))
         spare, lacking = max(_LINE - sum(least), 0), sum(wanted) - sum(least)
         share = min(spare / lacking, 1) if lacking else 0
         sizes = [low + share * (high - low) for low, high in zip(least, wanted, strict=True)]
@@ -110,7 +124,7 @@ def spans(text: str) -> Iterator[tuple[str, str]]:
 
     The kinds only choose a typeface, so a label that looks like one of them is still just text.
     """
-    text, end = _CONTROL.sub(" ", text), 0
+    text, end = _TIED.sub("\u00a0\\1\u00a0", _CONTROL.sub(" ", text)), 0
     for match in _MARKED.finditer(text):
         kind = str(match.lastgroup)
         yield "text", text[end : match.start()]

@@ -22,10 +22,12 @@ _SPECIAL = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": "$<$", ">": "$>$", "|": "$|$", "−": "$-$", "±": r"$\pm$", "×": r"$\times$"},
     **{"≤": r"$\le$", "≥": r"$\ge$", "→": r"$\to$", "\u00a0": "~", "ς": r"$\varsigma$"},
+    # Greek letters that look like Latin ones have no command.
+    **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)),
 }
 _RAISED = re.compile("([⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+)")
-#: Greek capitals that look like Latin ones have no command.
-_GREEK = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+#: The share of the line that a table takes, which leaves room for rounding.
+_WIDTH = 0.999
 _COMMANDS = {"code": "texttt", "symbol": "textit", "blank": "textbf"}
 
 
@@ -56,47 +58,46 @@ def escape(text: str) -> str:
 
 
 def _character(character: str) -> str:
-    if character in _SPECIAL or character in _GREEK:
-        return _SPECIAL.get(character) or _GREEK[character]
-    if greek := re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(character, "")):
-        name = greek[2].lower().replace("lamda", "lambda")
-        return (
-            f"$\\{name.title() if greek[1] == 'CAPITAL' else name}$"
-            if "α" <= character.lower() <= "ω"
-            else character
-        )
+    if character in _SPECIAL:
+        return _SPECIAL[character]
+    if "α" <= character.lower() <= "ω":
+        name = unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")
+        return f"$\\{name.title() if character.isupper() else name}$"
     return character
 
 
+def _column(width: float, side: str = "l", indented: bool = False) -> str:
+    ragged = "raggedleft" if side == "r" else "raggedright"
+    indent = r"\leftskip=1em" * indented
+    size = rf"\dimexpr{width:.4f}\linewidth-2\tabcolsep\relax"
+    return rf">{{\{ragged}{indent}\arraybackslash}}p{{{size}}}"
+
+
 def _table(table: Table) -> str:
-    def column(width: float, side: str) -> str:
-        ragged = "raggedleft" if side == "r" else "raggedright"
-        size = rf"\dimexpr{width:.4f}\linewidth-2\tabcolsep\relax"
-        return rf">{{\{ragged}\arraybackslash}}p{{{size}}}"
-
     def across(content: str) -> str:
-        return rf"\multicolumn{{{len(table.header)}}}{{{column(0.999, 'l')}}}{{{content}}}"
+        return rf"\multicolumn{{{len(table.header)}}}{{{_column(_WIDTH)}}}{{{content}}}"
 
-    columns = "%\n  ".join(
-        column(0.999 * width, side) for width, side in zip(table.widths(), table.align, strict=True)
-    )
+    widths = (_WIDTH * width for width in table.widths())
+    columns = "%\n  ".join(map(_column, widths, table.align, table.indented))
     header = " & ".join(map(escape, table.header))
     head = f"\\toprule\n{header} \\\\\n\\midrule"
+    # The star forbids a page break after a row.
     rows = [
         across(rf"\textbf{{{escape(row[0])}}}") + r" \\*"
         if len(row) == 1
-        else " & ".join(map(escape, row)) + r" \\"
+        else " & ".join(map(escape, row)) + r" \\" + "*" * table.short
         for row in table.rows
     ]
     lines = [
         r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}",
+        r"\setlength{\extrarowheight}{2pt}",
         rf"\begin{{longtable}}{{{columns}}}",
         rf"\caption{{{escape(table.title)}}}\label{{tab:sccs-{table.name.replace('_', '-')}}}\\",
         *(head, r"\endfirsthead", head, r"\endhead", r"\bottomrule", r"\endfoot", r"\bottomrule"),
-        *([across(escape(table.legend)) + r" \\"] if table.legend else []),
         r"\endlastfoot",
         *rows,
         r"\end{longtable}",
+        rf"\nopagebreak\vspace{{-\LTpost}}\smallskip\noindent {escape(table.legend)}\par\bigskip",
         r"\endgroup",
     ]
     return "\n".join(lines) + "\n"

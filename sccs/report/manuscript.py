@@ -9,7 +9,7 @@ from sccs.report import procedures, robustness
 from sccs.report.document import Paragraph
 from sccs.report.summary import committed
 from sccs.report.wording import (
-    Row, Words, capital, count, grouped, pvalue, rows_of, series, significant, span,
+    Row, Words, capital, count, exact, grouped, pvalue, rows_of, series, significant, span,
 )  # fmt: skip
 
 #: A table with up to this many rows is written out in full; of a longer one, what is significant.
@@ -85,7 +85,7 @@ def _scoring(words: Words) -> Iterator[str]:
             "the probability that a random walk on the graph reaches each fate's anchors before "
             f"it stops, with an expected {parameters['effective_horizon']:g} steps before stopping "
             "(the horizon). Affinity and specificity were left undefined where the probability of "
-            f"reaching any fate was at most {words.value({'metric': '', 'x': parameters['min_reach']}, 'x')}."
+            f"reaching any fate was at most {exact(parameters['min_reach'])}."
         )
         if competing := parameters["competing_outcomes"]:
             yield f"The walk also ended at {series(competing)}, as competing outcomes."
@@ -115,7 +115,7 @@ def design(words: Words) -> str:
     kinds = set(tables["comparison"]["design"].dropna())
     pairing = "The design was partly paired: only some of them were measured in every condition."
     if kinds == {"independent"}:
-        pairing = "The groups were independent."
+        pairing = "The groups were treated as independent."
     elif kinds == {"paired"}:
         pairing = "The design was paired: each was measured in every condition."
     population = parameters["population"]
@@ -200,7 +200,7 @@ def multiplicity(words: Words) -> str:
     )
     pairs = len(list(grouped(primary)))
     return (
-        f"The p-values were adjusted by {method}, which controls the {rate}, over "
+        f"The p-values were adjusted by {method}, to control the {rate}, over "
         f"{procedures.family(primary)} of the primary comparison (every score and fate"
         f"{f' in {pairs} pairs of conditions' * (pairs > 1)}). Each other table of tests was a "
         f"family of its own. An adjusted p ≤ {ALPHA} was called significant."
@@ -227,8 +227,8 @@ def _statistics(words: Words) -> Iterator[str]:
         yield limit
     yield intervals(words)
     yield (
-        "Inference is conditional on the transition graph, which was estimated once from all "
-        "cells; uncertainty in the graph, the cell labels and the ordering is not included."
+        "Inference is conditional on the transition graph, which was taken as given: "
+        "uncertainty in the graph, the cell labels and the ordering is not included."
     )
 
 
@@ -250,7 +250,7 @@ def _further(words: Words) -> Iterator[str]:
             f"{procedures.relabellings(tables['condition_scope']).removeprefix('all ')}."
         )
     if "sensitivity" in tables:
-        yield f"{procedures.grid(words)} This grid was not used to choose the primary setting."
+        yield procedures.grid(words)
     if "leave_one_out" in tables:
         yield "The primary comparison was also repeated without each replicate in turn."
 
@@ -265,7 +265,7 @@ def results(words: Words) -> list[Paragraph]:
 
 def _described(words: Words) -> Iterator[str]:
     rows = rows_of(words.found.tables["scores"])
-    total = words.found.tables["cells"]["n_analysed"].iloc[0]
+    total = int(words.found.tables["cells"]["n_analysed"].iloc[0])
     values = series(
         f"{words.outcome(row)} was {words.centre(row)}"
         + f" (n = {count(row['n_cells'])})" * (row["n_cells"] != total)
@@ -323,8 +323,8 @@ def _sentences(words: Words, rows: list[Row], full: bool) -> Iterator[str]:
     if rest := [row for row in tested if not any(row is other for other in told)]:
         yield (
             f"The {'test was' if len(rest) == 1 else 'tests were'} not significant for "
-            f"{words.outcomes(rest)} ({words.adjusted} = "
-            f"{span((row['pvalue_adj'] for row in rest), pvalue)})."
+            f"{words.outcomes(rest)}, with {words.adjusted} = "
+            f"{span((row['pvalue_adj'] for row in rest), pvalue)}."
         )
     if untested := [row for row in rows if pd.isna(row["pvalue"])]:
         yield f"{capital(words.outcomes(untested))} could not be tested."
@@ -340,8 +340,10 @@ def _sentence(words: Words, row: Row) -> str:
             return f"For {outcome}, the test was not significant ({evidence})."
         ends = f"lowest in {row['lowest_condition']} and highest in {row['highest_condition']}"
         return f"{capital(outcome)} differed, and was {ends} ({evidence})."
+    modelled = procedures.adjusted_for(words) or row["design"] == "partly paired"
+    name = "adjusted difference" if modelled else "difference"
     figures = (
-        f"({words.centre(row, '_b')} versus {words.centre(row, '_a')}; {words.estimate(row)}; "
+        f"({words.centre(row, '_b')} versus {words.centre(row, '_a')}; {words.estimate(row, name)}; "
         f"{evidence})"
     )
     if not found:

@@ -129,7 +129,7 @@ def _pair(words: Words, rows: list[Row]) -> str:
     if not tested:
         return "No test was possible; the cautions say why."
     found = [row for row in tested if significant(row)]
-    best = min(tested, key=lambda row: (row["pvalue_adj"], -abs(row["statistic"])))
+    best = min(tested, key=lambda row: (row["pvalue_adj"], -abs(row["effect"])))
     figures = series(
         f"{words.outcome(row)} ({words.estimate(row)}; {words.adjusted} = {pvalue(row['pvalue_adj'])})"
         for row in sorted(words.beside([best], tested), key=lambda row: row is not best)

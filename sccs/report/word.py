@@ -14,8 +14,6 @@ from docx.shared import Mm, Pt, RGBColor
 from sccs.report.document import Bullets, Document, Heading, Paragraph, Picture, Table, spans
 
 _TEXT_MM, _TALLEST_MM = 180, 215
-#: A table of up to this many rows is kept on one page.
-_SHORT = 20
 #: Name: size in points, bold, and the space before and after in points.
 _STYLES = {
     "Normal": (10, False, 0, 6),
@@ -129,12 +127,16 @@ class _Word:
             cells = row.cells if len(texts) > 1 else [row.cells[0].merge(row.cells[-1])]
             last = index == len(table.rows)
             rules = ("top", "bottom") if index == 0 else ("bottom",) * last
-            held = strong or last or (len(table.rows) < _SHORT and len(" ".join(texts)) < 200)
-            for cell, text, side in zip(cells, texts, table.align, strict=False):
+            held = strong or last or table.short
+            for cell, text, side, gap in zip(
+                cells, texts, table.align, table.indented, strict=False
+            ):
                 paragraph = cell.paragraphs[0]
                 self._fill(paragraph, "Table Text", "" if strong else text, text if strong else "")
                 if held:
                     paragraph.paragraph_format.keep_with_next = True
+                if gap:
+                    paragraph.paragraph_format.left_indent = Mm(2.5)
                 if side == "r" and len(texts) > 1:
                     paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
                 _rule(cell, rules, header=index == 0)

@@ -33,11 +33,22 @@ def number(value: float, decimals: int = 3) -> str:
     size = abs(value)
     text = "∞" if math.isinf(size) else f"{size:,.{decimals}f}"
     if size and not text.strip("0."):
-        digit, power = f"{size:.0e}".split("e")
-        text = f"{digit} × 10{str(int(power)).translate(_RAISED)}"
-        if -int(power) <= _MOST_DECIMALS:
-            text = f"{size:.{-int(power)}f}"
+        rounded = f"{size:.0e}"
+        places = -int(rounded.partition("e")[2])
+        text = f"{size:.{places}f}" if places <= _MOST_DECIMALS else exact(float(rounded))
     return "−" * bool(value < 0) + text
+
+
+def exact(value: float) -> str:
+    """Write a setting without rounding it.
+
+    >>> exact(0.25), exact(1e-6), exact(2.5e-8)
+    ('0.25', '10⁻⁶', '2.5 × 10⁻⁸')
+    """
+    digits, _, power = f"{value:.12g}".replace("-", "−", value < 0).partition("e")
+    if not power:
+        return digits
+    return f"{digits} × 10{str(int(power)).translate(_RAISED)}".removeprefix("1 × ")
 
 
 def pvalue(value: float) -> str:
@@ -184,7 +195,7 @@ class Words:
     def abbreviations(self, names: Iterable[str]) -> str:
         """Spell out the short names of metrics, for a legend."""
         declared = (self.metric(name) for name in dict.fromkeys(names))
-        pairs = [f"{m.short}, {m.label.lower()}" for m in declared if m.short != m.label]
+        pairs = [f"{m.short}, {m.label.lower()}" for m in declared if m.name != "fate_steering"]
         return "; ".join(pairs) + "." * bool(pairs)
 
     def beside(self, chosen: list[Row], rows: list[Row]) -> list[Row]:
