@@ -8,6 +8,8 @@ import click
 from sccs._version import __version__
 from sccs.cli.commands import check, compare, score
 from sccs.cli.demo import demo
+from sccs.cli.genes import genes
+from sccs.cli.report import report
 from sccs.cli.shell import Group
 
 
@@ -21,5 +23,5 @@ def main() -> None:
     """
 
 
-for _command in (demo, check, score, compare):
+for _command in (demo, check, score, compare, genes, report):
     main.add_command(_command)

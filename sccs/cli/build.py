@@ -23,9 +23,21 @@ _STORED_GRAPHS = ("transition_matrix", "pseudotime_graph", "neighbors")
 _STORED_TABLES = ("positions", "velocities")
 
 
-def check_usage(values: Values) -> None:
-    """Refuse options that are missing, clash, or would have no effect."""
+def check_usage(values: Values, *, compared: bool = True) -> None:
+    """Refuse options that are missing, clash, or would have no effect.
+
+    ``compared`` says that the options of a design serve only to compare conditions.
+    """
     options.require(values, "root", "branches")
+    check_graph_usage(values)
+    if options.given(options.SHEET):
+        options.require(values, "sample_sheet")
+    if compared and options.given(options.EXPERIMENT):
+        options.require(values, "condition_obs_key", "replicate_obs_key")
+
+
+def check_graph_usage(values: Values) -> None:
+    """Refuse graph options that do not describe one graph."""
     if sum(values[name] is not None for name in _SOURCES) > 1:
         raise click.UsageError(
             "Give only one of --vkey, --graph, --pseudotime-graph, --velocities."
@@ -37,15 +49,11 @@ def check_usage(values: Values) -> None:
         )
     if "--strength" in options.given(options.GRAPH):
         options.require(values, "pseudotime_graph")
-    if options.given(options.SHEET):
-        options.require(values, "sample_sheet")
-    if options.given(options.EXPERIMENT):
-        options.require(values, "condition_obs_key", "replicate_obs_key")
 
 
 def inputs(values: Values) -> list[str]:
     """Return the files that are read, and so must not be written."""
-    return [values[name] for name in ("path", "sample_sheet") if values.get(name)]
+    return [values[name] for name in ("path", "sample_sheet", "expression") if values.get(name)]
 
 
 def is_seurat(path: str) -> bool:
@@ -66,6 +74,7 @@ def read(values: Values, *, figures: bool = False, layer: str | None = None) -> 
         adata = _read_h5ad(values, figures)
     if values.get("sample_sheet"):
         adata.obs = _join_sheet(values, adata.obs)
+    _direct_graph(values, adata)
     return adata
 
 
@@ -78,38 +87,59 @@ def scorer(values: Values, adata: Any, *, any_number: bool = False) -> Any:
             name: values[name] for name in ("obs_key", "invert_ordering", "allow_late_root", "vkey")
         },
         "root": lists.split(values["root"], labels),
-        "branches": _groups(values["branches"], labels),
-        "competing_outcomes": _groups(values["competing_outcomes"], labels),
+        "branches": fates(values, adata),
+        "competing_outcomes": lists.groups(values["competing_outcomes"], labels),
         "ordering": list(values["ordering"]),
-        "transition_matrix": _directed_graph(values, adata) or values["transition_matrix"],
+        "transition_matrix": _graph_key(values),
     }
     if not values.get("condition_obs_key"):
         return sccs.SingleScorer(adata, **arguments)
     conditions = _labels(adata, values, "condition_obs_key")
-    order = lists.split(values["condition_order"], conditions)
-    population = lists.split(values["population"], labels)
+    order = lists.split(values.get("condition_order", ()), conditions)
     arguments |= options.pick(values, options.DESIGN) | {
         "condition_order": order or None,
-        "population": population[0] if len(population) == 1 else population,
+        "population": population(values, adata),
     }
     pair = len(order or conditions) == 2 and not any_number
     return (sccs.PairScorer if pair else sccs.MultiScorer)(adata, **arguments)
 
 
+def fates(values: Values, adata: Any) -> dict[str, list[str]]:
+    """Return the labels of each fate."""
+    return lists.groups(values["branches"], _labels(adata, values, "obs_key"))
+
+
+def population(values: Values, adata: Any) -> str | list[str]:
+    """Return the ``population`` argument: a word such as "root", or labels."""
+    named = lists.split(values["population"], _labels(adata, values, "obs_key"))
+    return named[0] if len(named) == 1 else named
+
+
 def outcomes(values: Values, adata: Any) -> Values:
     """Return the ``metric`` and ``fate`` arguments of a test."""
-    fates = lists.groups(values["branches"], _labels(adata, values, "obs_key"))
-    chosen = {"metric": lists.split(values["metric"]), "fate": lists.split(values["fate"], fates)}
+    known = fates(values, adata)
+    chosen = {"metric": lists.split(values["metric"]), "fate": lists.split(values["fate"], known)}
     return {name: items or None for name, items in chosen.items()}
+
+
+def contrasts(values: Values) -> dict[str, Any]:
+    """Return the weights of each planned contrast, by its name."""
+    weights = {text: lists.weights(text, "contrast") for text in values["contrast"]}
+    for text in values["trend"]:
+        weights[f"trend {text}"] = sccs.stats.trend(lists.weights(text, "trend"))
+    for four in values["interaction"]:
+        weights["({3} - {2}) - ({1} - {0})".format(*four)] = sccs.stats.interaction(*four)
+    return weights
+
+
+def graph_matrix(values: Values, adata: Any) -> Any:
+    """Return the transition matrix that the graph options name."""
+    key = _graph_key(values)
+    return sccs.graph.from_scvelo(adata, values["vkey"]) if key is None else adata.obsp[key]
 
 
 def _labels(adata: Any, values: Values, argument: str) -> tuple[str, ...]:
     return Labels.read(column(adata.obs, values[argument], argument), argument).names
-
-
-def _groups(typed: Any, labels: tuple[str, ...]) -> dict[str, list[str]]:
-    # A provenance file gives the groups themselves.
-    return typed if isinstance(typed, dict) else lists.groups(typed, labels)
 
 
 def _require_keys(values: Values, stored: Any) -> None:
@@ -134,13 +164,26 @@ def _read_h5ad(values: Values, figures: bool) -> Any:
     obsm = [values[name] for name in _STORED_TABLES if values[name] is not None]
     uns = []
     if figures:
+        obsm += _embedding(stored.obsm, values["basis"])
         uns = [key for key in stored.uns if key.endswith("_colors")]
     return io.read_h5ad(values["path"], graph=graph, vkey=vkey, obsm=obsm, uns=uns)
 
 
+def _embedding(keys: list[str], basis: str | None) -> list[str]:
+    """Return the key of the one embedding that figures will draw, if there is one."""
+    from sccs.plot.maps import _BASES
+
+    spelled = {key.casefold(): key for key in keys}
+    wanted = map(str.casefold, _BASES if basis is None else (basis, f"X_{basis}"))
+    found = [spelled[name] for name in wanted if name in spelled]
+    if basis is not None and not found:
+        raise unknown(basis, "basis", keys, "a reduction (obsm) in the file")
+    return found[:1]
+
+
 def _join_sheet(values: Values, obs: Any) -> Any:
     key = values["sample_key"] or values["replicate_obs_key"]
-    named = (values[f"{role}_obs_key"] for role in ("condition", "replicate", "block"))
+    named = (values.get(f"{role}_obs_key") for role in ("condition", "replicate", "block"))
     joined = io.join_sample_sheet(
         obs,
         values["sample_sheet"],
@@ -161,19 +204,26 @@ def _join_sheet(values: Values, obs: Any) -> Any:
     return joined
 
 
-def _directed_graph(values: Values, adata: Any) -> str | None:
-    """Build a graph if the options ask for one, and store it under a key that says how."""
+def _graph_key(values: Values) -> str | None:
+    """Return the transition matrix's key in obsp. That of a built one says how it was built."""
+    if neighbors := values["pseudotime_graph"]:
+        ordering = ", ".join(values["ordering"])
+        return f"{neighbors} directed by {ordering} at strength {values['strength']:g}"
+    if neighbors := values["neighbors"]:
+        return f"{neighbors} directed by {values['velocities']} in {values['positions']}"
+    return values["transition_matrix"]
+
+
+def _direct_graph(values: Values, adata: Any) -> None:
+    """Replace a neighbour graph by the transition matrix that the options ask for, if any."""
     if neighbors := values["pseudotime_graph"]:
         ordering = read_ordering(list(values["ordering"]), adata.obs)
         ordering = -ordering if values["invert_ordering"] else ordering
-        strength = values["strength"]
-        key = f"{neighbors} directed by {', '.join(values['ordering'])} at strength {strength:g}"
-        graph = sccs.graph.from_pseudotime(adata.obsp.pop(neighbors), ordering, strength=strength)
+        adata.obsp[_graph_key(values)] = sccs.graph.from_pseudotime(
+            adata.obsp.pop(neighbors), ordering, strength=values["strength"]
+        )
     elif neighbors := values["neighbors"]:
-        key = f"{neighbors} directed by {values['velocities']} in {values['positions']}"
         tables = (adata.obsm[values[name]] for name in _STORED_TABLES)
-        graph = sccs.graph.from_velocity(*tables, adata.obsp.pop(neighbors))
-    else:
-        return None
-    adata.obsp[key] = graph
-    return key
+        adata.obsp[_graph_key(values)] = sccs.graph.from_velocity(
+            *tables, adata.obsp.pop(neighbors)
+        )

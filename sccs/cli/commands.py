@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sccs.cli import lists, options
+from sccs.cli import options
 from sccs.cli.shell import caution, say, verbose
 from sccs.errors import InputError
 
@@ -73,7 +73,7 @@ def score(output: str | None, summary: str | None, verbatim: bool, **values: Any
     options.INPUT,
     options.SCORING,
     options.EXPERIMENT,
-    (*options.OUTCOMES, *options.PAIRS, *options.HYPOTHESES, *options.SETTINGS),
+    (*options.OUTCOMES, *options.PAIRS, *options.HYPOTHESES, *options.CONTRASTS, *options.SETTINGS),
     options.OUTPUT,
     _extra_table("--replicate-table", "Also write the replicates' values that were tested."),
 )
@@ -96,7 +96,7 @@ def compare(output: str | None, replicate_table: str | None, verbatim: bool, **v
 
     options.require(values, "condition_obs_key", "replicate_obs_key")
     build.check_usage(values)
-    method, hypothesis = _hypothesis(values)
+    method, hypothesis = _hypothesis(values, build.contrasts(values))
     settings = vars(Settings(**options.pick(values, options.SETTINGS)))
     destinations = Destinations(
         build.inputs(values), verbatim, output=output or STDOUT, replicate_table=replicate_table
@@ -111,15 +111,8 @@ def compare(output: str | None, replicate_table: str | None, verbatim: bool, **v
     say("", f"Graph: {graph}", *comparison(table, values["scoring_mode"])[:-1])
 
 
-def _hypothesis(values: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+def _hypothesis(values: dict[str, Any], weights: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """Return the scorer's method that the options ask for, and its own arguments."""
-    from sccs import stats
-
-    weights = {text: lists.weights(text, "contrast") for text in values["contrast"]}
-    for text in values["trend"]:
-        weights[f"trend {text}"] = stats.trend(lists.weights(text, "trend"))
-    for four in values["interaction"]:
-        weights["({3} - {2}) - ({1} - {0})".format(*four)] = stats.interaction(*four)
     pairs = {"reference": values["reference"], "pairs": values["pairs"] or None}
     asked = [
         (method, arguments)
@@ -131,6 +124,6 @@ def _hypothesis(values: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         if wanted
     ]
     if len(asked) > 1:
-        typed = ", ".join(options.given(options.PAIRS, options.HYPOTHESES))
+        typed = ", ".join(options.given(options.PAIRS, options.HYPOTHESES, options.CONTRASTS))
         raise click.UsageError(f"{typed} make different tables. Run the command once for each.")
     return asked[0] if asked else ("compare_posthoc", pairs)

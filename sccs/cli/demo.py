@@ -1,9 +1,13 @@
 """``sccs demo``: the whole analysis on a simulated experiment."""
 
+from pathlib import Path
+
 import click
 
 from sccs.cli import options
-from sccs.cli.shell import say
+from sccs.cli.report import SIMULATION
+from sccs.cli.shell import say, verbose
+from sccs.errors import InputError
 
 #: How to score `sccs.datasets.simulate`.
 ARGUMENTS = {
@@ -19,10 +23,12 @@ ARGUMENTS = {
 @options.command(
     options.section(
         "Output",
+        ("-o --output folder", "FOLDER", "Where the report goes.", {"default": "sccs-demo"}),
+        ("--report/--no-report", None, "Whether to write the report.", {"default": True}),
         ("--save", "FILE", "Also save the simulated cells as .h5ad.", {"type": click.Path()}),
     )
 )
-def demo(save: str | None) -> None:
+def demo(folder: str, report: bool, save: str | None) -> None:
     """Analyse a simulated experiment, from scores to report.
 
     The data are made up, with a known effect, and nothing is downloaded.
@@ -32,9 +38,11 @@ def demo(save: str | None) -> None:
     from sccs.io import atomic
 
     if save:
-        atomic.check_file(save, argument="save")
+        _check_save(save)
+    if report:
+        atomic.check_folder(folder)
     say("Simulating and scoring. The first run also compiles, which takes longer.")
-    adata = sccs.datasets.simulate()
+    adata = sccs.datasets.simulate(n_genes=200 if save else 0)
     scorer = sccs.PairScorer(adata, **ARGUMENTS)
     table = scorer.compare_conditions()
     first = table.iloc[0]
@@ -55,3 +63,26 @@ def demo(save: str | None) -> None:
         with atomic.atomic_file(save, argument="save") as draft:
             adata.write_h5ad(draft)
         show(["", f"The simulated cells are in {save}"])
+    if report:
+        say("", "Writing the report")
+        written = scorer.report(
+            folder,
+            title="A simulated experiment",
+            unit="mice",
+            source={SIMULATION: "sccs.datasets.simulate()"},
+            progress=verbose(),
+        )
+        show(["", f"Report: {written.html}"])
+
+
+def _check_save(path: str) -> None:
+    """Simulated cells may replace earlier simulated ones, but never real data."""
+    from sccs.io import atomic, list_h5ad
+
+    atomic.check_file(path, argument="save")
+    try:
+        free = not Path(path).expanduser().exists() or "simulation" in list_h5ad(path)["uns"]
+    except InputError:
+        free = False
+    if not free:
+        raise InputError(f"`save` is {path!r}, which holds other data. Give another name.")

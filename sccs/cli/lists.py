@@ -44,6 +44,14 @@ def groups(typed: Iterable[str], known: Collection[str]) -> dict[str, list[str]]
     return found
 
 
+def numbers(text: str, argument: str) -> list[float]:
+    """Return the numbers in ``NUMBER,NUMBER``."""
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(f"`{argument}` is {text!r}. Give numbers separated by commas.") from None
+
+
 def weights(text: str, argument: str) -> dict[str, float]:
     """Return the numbers in ``LABEL=NUMBER,LABEL=NUMBER``.
 

@@ -25,8 +25,9 @@ def command(*groups: Iterable[click.Parameter]) -> Callable[[Callable[..., None]
 
 
 def pick(values: dict[str, Any], *groups: Options) -> dict[str, Any]:
-    """Return the values of some options."""
-    return {str(option.name): values[str(option.name)] for group in groups for option in group}
+    """Return the values of those of some options that the command has."""
+    names = {option.name for group in groups for option in group}
+    return {name: value for name, value in values.items() if name in names}
 
 
 def given(*groups: Options) -> list[str]:
@@ -138,12 +139,15 @@ SHEET = section(
     ("--worksheet", "NAME", "The worksheet, if several have that column.", {}),
 )
 
+TEST_FATES = section(
+    "Tests", ("--test-fate fate", "NAME", "Test per-fate metrics for these fates only.", _MANY)
+)
+
 OUTCOMES = section(
     "Tests",
     ("--metric", "NAME",
      "Test these metrics. By default CFA for each fate, DFR, FFS, RC and SOF.", _MANY),
-    ("--test-fate fate", "NAME", "Test per-fate metrics for these fates only.", _MANY),
-)
+) + TEST_FATES
 
 PAIRS = section(
     "Tests",
@@ -154,12 +158,18 @@ HYPOTHESES = section(
     "Tests",
     ("--pair pairs", "A B", "Compare these pairs only. Repeatable.", {**_MANY, "nargs": 2}),
     ("--omnibus", None, "Test whether any of the conditions differ.", _FLAG),
+)
+
+CONTRASTS = section(
+    "Tests",
     ("--contrast", "A=-1,B=1/2,C=1/2", "Test a weighted sum of the means. Repeatable.", _MANY),
     ("--trend", "A=0,B=1,C=10", "Test the slope of the means on these doses.", _MANY),
     ("--interaction", "A0 A1 B0 B1", "Test (B1 - B0) - (A1 - A0).", {**_MANY, "nargs": 4}),
 )
 
-SEED = section("Tests", ("--seed random_state", "N", "The random seed.", {"default": 0}))
+CONFIDENCE = section(
+    "Tests", ("--confidence-level", "P", "The coverage of intervals.", {"default": 0.95})
+)
 
 SETTINGS = section(
     "Tests",
@@ -169,10 +179,10 @@ SETTINGS = section(
      "Random relabellings, if there are too many to enumerate. By default 9999, or 999 with "
      "--scope condition.", {"type": int}),
     ("--bootstrap n_bootstrap", "N", "Bootstrap draws; 0 gives no interval.", {"default": 2000}),
-    ("--confidence-level", "P", "The coverage of intervals.", {"default": 0.95}),
+    ("--seed random_state", "N", "The random seed.", {"default": 0}),
     ("--interval", None, "Only 'rescaled' holds its coverage with few replicates.",
      _one_of("rescaled", "percentile", default="rescaled")),
-) + SEED
+) + CONFIDENCE
 
 OUTPUT = section(
     "Output",

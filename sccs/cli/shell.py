@@ -21,6 +21,7 @@ _STANDS_FOR = {
     "connectivities": "pseudotime_graph",
     "graph": "transition_matrix",
     "weights": "contrast",
+    "contrasts": "contrast",
     "doses": "trend",
 }
 _FUNCTIONS = {

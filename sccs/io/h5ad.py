@@ -91,7 +91,9 @@ def list_h5ad(path: PathLike) -> dict[str, list[str]]:
 
 
 @contextmanager
-def open_expression(path: PathLike, layer: str | None = None) -> Iterator["AnnData"]:
+def open_expression(
+    path: PathLike, layer: str | None = None, *, raw: bool = False, argument: str = "path"
+) -> Iterator["AnnData"]:
     """Yield an AnnData whose ``X`` is one expression matrix, left on the disk.
 
     ``anndata.read_h5ad(backed="r")`` would load every layer into memory.
@@ -102,6 +104,10 @@ def open_expression(path: PathLike, layer: str | None = None) -> Iterator["AnnDa
         An ``.h5ad`` file.
     layer
         A key of ``layers``, or None for ``X``.
+    raw
+        Take ``raw.X``, which may have more genes.
+    argument
+        The name that error messages give to ``path``.
 
     Examples
     --------
@@ -115,19 +121,23 @@ def open_expression(path: PathLike, layer: str | None = None) -> Iterator["AnnDa
     import h5py
     from anndata.io import sparse_dataset
 
-    with _opened(path) as file:
+    if raw and layer is not None:
+        raise InputError("Give `layer` or `raw`, not both.")
+    with _opened(path, argument) as file:
         layers = _keys(file)["layers"]
         if layer is not None and layer not in layers:
             raise unknown(layer, "layer", layers, "in the file's layers")
-        stored = file.get("X" if layer is None else f"layers/{layer}")
-        var = _read(file, "var")
-        if stored is None or var.shape[0] == 0:
+        home = "raw/" if raw else ""
+        key = f"{home}X" if layer is None else f"layers/{layer}"
+        stored = file.get(key)
+        if stored is None or len(var := _read(file, f"{home}var", argument)) == 0:
             raise InputError(
-                f"`path` is {str(path)!r}, which holds no expression in X. Name a `layer`, "
-                "or give a file with genes."
+                f"`{argument}` is {str(path)!r}, which holds no expression in {key}. Name a "
+                "`layer`, or give another file with these cells' genes as `expression`."
             )
         matrix = sparse_dataset(stored) if isinstance(stored, h5py.Group) else stored
-        yield assemble(X=matrix, obs=pd.DataFrame(index=_read(file, "obs").index), var=var)
+        cells = pd.DataFrame(index=_read(file, "obs", argument).index)
+        yield assemble(X=matrix, obs=cells, var=var)
 
 
 def _transition_graphs(keys: list[str], vkey: str | None) -> list[str]:
@@ -138,10 +148,10 @@ def _transition_graphs(keys: list[str], vkey: str | None) -> list[str]:
 
 
 @contextmanager
-def _opened(path: PathLike) -> Iterator[Any]:
+def _opened(path: PathLike, argument: str = "path") -> Iterator[Any]:
     import h5py
 
-    location, start = readable(path, "path"), f"`path` is {str(path)!r}, which"
+    location, start = readable(path, argument), f"`{argument}` is {str(path)!r}, which"
     if not h5py.is_hdf5(location):
         raise InputError(
             f"{start} is not an .h5ad file. Unpack it if it is compressed, or save the data "
@@ -173,7 +183,7 @@ def _keys(file: Any) -> dict[str, list[str]]:
     return keys
 
 
-def _read(file: Any, key: str) -> Any:
+def _read(file: Any, key: str, argument: str = "path") -> Any:
     from anndata import OldFormatWarning
     from anndata.io import read_elem
 
@@ -185,6 +195,6 @@ def _read(file: Any, key: str) -> Any:
         raise
     except Exception as error:  # anndata's own error for an unknown encoding is private
         raise InputError(
-            f"`path` is {file.filename!r}, whose {key!r} cannot be read: it is damaged, or from a "
-            f"newer anndata. Copy the file again, or upgrade anndata. ({error})"
+            f"`{argument}` is {file.filename!r}, whose {key!r} cannot be read: it is damaged, or "
+            f"from a newer anndata. Copy the file again, or upgrade anndata. ({error})"
         ) from error

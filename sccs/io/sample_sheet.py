@@ -10,7 +10,7 @@ import pandas as pd
 
 from sccs._arguments import several
 from sccs._labels import Labels, column, label_text, natural_order
-from sccs.errors import DesignCaution, InputError, emit, listing
+from sccs.errors import DesignCaution, InputError, emit, listing, records
 from sccs.io._common import readable
 from sccs.io._sheet_rows import Row, Sheet, folded, read_sheet, tidy
 from sccs.io.atomic import PathLike
@@ -72,7 +72,7 @@ def join_sample_sheet(
     sheet = read_sheet(readable(sample_sheet, "sample_sheet"), id_column, ids.knows, worksheet)
     covariates = several(covariates)
     positions = _wanted(sheet, obs, [n for n in (*several(labels), *covariates) if n != sample_key])
-    rows = _row_of_each_sample(sheet, id_column, ids, positions)
+    rows, unmatched = _row_of_each_sample(sheet, id_column, ids, positions)
     joined = obs.copy()
     for name, position in positions.items():
         texts = [_value(name, line, cells[position]) for line, cells in rows]
@@ -83,6 +83,10 @@ def join_sample_sheet(
         if name in obs.columns:
             _require_agreement(name, column(obs, name, "labels"), per_cell, cell_ids)
         joined[name] = per_cell
+    message = f"`sample_sheet` lists {listing(unmatched, 6)}, which no cell has as its id."
+    cautions = [DesignCaution(message)] if unmatched else []
+    joined.attrs["cautions"] = records(cautions)
+    emit(cautions)
     return joined
 
 
@@ -125,7 +129,8 @@ def _wanted(sheet: Sheet, obs: pd.DataFrame, names: list[str]) -> dict[str, int]
 
 def _row_of_each_sample(
     sheet: Sheet, id_column: str, ids: _Ids, positions: dict[str, int]
-) -> list[Row]:
+) -> tuple[list[Row], list[str]]:
+    """Return the row of each of the data's ids, and the sheet's other ids."""
     at = sheet.position(id_column)
     assert at is not None
     rows: dict[int, Row] = {}
@@ -144,11 +149,7 @@ def _row_of_each_sample(
             others.append(cells[at])
     if absent := [name for code, name in enumerate(ids.names) if code not in rows]:
         raise _absent(absent, others)
-    if others:
-        emit(
-            [DesignCaution(f"`sample_sheet` lists {listing(others, 6)}, which no cell has as id.")]
-        )
-    return [rows[code] for code in range(len(ids.names))]
+    return [rows[code] for code in range(len(ids.names))], others
 
 
 def _refuse_conflict(first: Row, second: Row, at: int, positions: dict[str, int]) -> None:

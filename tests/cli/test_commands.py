@@ -166,6 +166,31 @@ def test_a_paired_design_from_a_sheet_keyed_by_sample(adata, run, assert_same):
     assert "would overwrite the input" in run(f"{line} -o sheet.csv", 1).stderr
 
 
+def test_genes(adata, run, assert_same):
+    assert "no expression in X" in run(f"genes {CELLS}", 1).stderr
+    adata = resimulate(n_genes=30, paired=True)
+    adata.layers["roots"] = adata.X.sqrt().toarray()
+    adata.obs["noise"] = np.random.default_rng(0).random(adata.n_obs)
+    adata.write_h5ad("cells.h5ad")
+    adata[::-1].copy().write_h5ad("reversed.h5ad")
+    single = sccs.SingleScorer(adata, "Progenitor", ["A", "B", "C"])
+    for line, table in {
+        "": single.associate_genes(),
+        "--expression reversed.h5ad --metric DFR": single.associate_genes(
+            metric="DFR", expression=adata[::-1].copy()
+        ),
+        "--layer roots --test-fate B --population all --replicate replicate": (
+            single.associate_genes(
+                "roots", fate="B", population="all", replicate_obs_key="replicate"
+            )
+        ),
+        "--condition condition --replicate replicate --design paired --covariate noise": (
+            multi(adata, design="paired").associate_genes(covariates="noise")
+        ),
+    }.items():
+        assert_same(run(f"genes {CELLS} {line}").stdout, table)
+
+
 def test_check(adata, run, assert_same):
     result = run(f"check {DESIGN} -o checks.csv")
     assert_same(Path("checks.csv").read_text(), multi(adata).preflight())

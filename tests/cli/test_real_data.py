@@ -58,3 +58,14 @@ def test_a_seurat_file(run):
         table = pd.read_csv(io.StringIO(run(f"{line} {graph}").stdout))
         beta = table.groupby("label")["conditional_fate_affinity:Beta"].mean()
         assert beta["Alpha"] < beta["Pre-endocrine"] < beta["Beta"]
+
+
+def test_pancreas_genes_come_from_a_second_file(run):
+    result = run(
+        f"genes {quoted('pancreas.h5ad')} --root 'Ngn3 high EP,Pre-endocrine' --population all "
+        f"--fate Alpha,Beta,Delta,Epsilon --expression {quoted('pancreas_counts.h5ad')} "
+        "--layer spliced"
+    )
+    top = pd.read_csv(io.StringIO(result.stdout)).query("rank <= 10").groupby("fate")["gene"]
+    for fate, hormone in {"Alpha": "Gcg", "Delta": "Sst", "Epsilon": "Ghrl"}.items():
+        assert hormone in top.get_group(fate).tolist()

@@ -94,6 +94,13 @@ def test_defaults_are_the_librarys():
     assert declared == {name: value for name, value in library.items() if value is not False}
 
 
+def test_defaults_of_genes_are_the_librarys():
+    library = inspect.signature(sccs.SingleScorer.associate_genes).parameters
+    declared = {option.name: option.default for option in main.commands["genes"].params}
+    for name in ("metric", "ordering_degree", "min_cells", "min_detected", "confidence_level"):
+        assert declared[name] == library[name].default
+
+
 @pytest.mark.parametrize("command", ["", *main.commands])
 def test_help_fits_a_terminal(run, command):
     assert max(map(len, run(f"{command} --help").stdout.splitlines())) <= 80

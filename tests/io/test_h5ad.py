@@ -86,5 +86,7 @@ def test_expression_stays_on_the_disk(path):
     with open_expression(path, "dense") as adata:
         assert isinstance(adata.X, h5py.Dataset)
         np.testing.assert_array_equal(adata.X[:], matrix(1, 3).toarray())
+    with open_expression(path, raw=True) as adata:
+        assert adata.X.group.name == "/raw/X"
     with pytest.raises(InputError, match="Did you mean 'dense'"), open_expression(path, "dens"):
         pass

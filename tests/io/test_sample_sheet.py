@@ -96,7 +96,9 @@ def test_doubtful_sheets_are_refused_with_the_cause(join, message, content):
 
 def test_rows_without_cells_are_reported(join):
     with pytest.warns(DesignCaution, match="'Total'"):
-        assert_right(join(SHEET + "Total,,60.75\n"))
+        joined = join(SHEET + "Total,,60.75\n")
+    assert_right(joined)
+    assert "'Total'" in joined.attrs["cautions"][0]["message"]
 
 
 def test_ids_that_the_data_stores_as_numbers_match_by_value(join):
