@@ -8,6 +8,8 @@ from sccs._kernels.vector import aligned_zeros, lanes_for
 from sccs._typing import Floats
 
 _FLAT = 1e-6
+#: Each pass removes more of the dependence on position. Beyond four, sparse graphs lose power.
+_PASSES = 4
 
 
 def steering(walk: Walk, affinity: Floats) -> Floats:
@@ -23,6 +25,6 @@ def steering(walk: Walk, affinity: Floats) -> Floats:
     sd = np.sqrt(variance)
     score = lean / np.where(sd < _FLAT, np.inf, sd)
     # What neighbours share is position, not the cell's own velocity.
-    for _ in range(2):
+    for _ in range(_PASSES):
         score -= neighbour_moments(walk, score, lanes)[0]
     return score[:, :k]

@@ -23,8 +23,9 @@ def literal_steering(p, q):
         return (w @ x / w.sum() - x.mean(axis=0)) / np.where(sd < 1e-6, np.inf, sd)
 
     z = over_neighbours(mean(q), lean)
-    z = z - mean(z)
-    return z - mean(z)
+    for _ in range(4):
+        z = z - mean(z)
+    return z
 
 
 @pytest.mark.parametrize("kind", ["sparse", "dense", "loops", "empty rows", "forward"])
