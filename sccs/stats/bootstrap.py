@@ -8,7 +8,6 @@ from scipy import sparse, special
 from sccs._typing import Floats, Ints
 from sccs.stats.model import Fit
 from sccs.stats.outcomes import Outcome, from_means
-from sccs.stats.permutation import BATCH
 from sccs.stats.relabel import by_conditions
 from sccs.stats.settings import Settings
 
@@ -71,20 +70,19 @@ def effect_errors(fit: Fit, errors: Floats, columns: Ints, settings: Settings) -
     """
     generator, layout = settings.generator("replicates"), fit.layout
     left, weights = fit.full_residuals().T, fit.sample_weights().T
-    changes = np.zeros((settings.n_bootstrap, len(columns)))
+    changes, resamples = np.zeros((settings.n_bootstrap, len(columns))), errors.shape[1]
     for group in by_conditions(layout, layout.members):
-        left[group] -= left[group].mean(axis=0)
-        for start in range(0, len(changes), _RESAMPLES):
-            part = changes[start : start + _RESAMPLES]
-            drawn = group[generator.integers(len(group), size=(len(part), len(group)))]
-            resample = generator.integers(errors.shape[1], size=drawn.shape)
-            step = max(BATCH // drawn.size, 1)
-            for first in range(0, len(columns), step):
-                some = slice(first, first + step)
-                moved = errors[layout.samples[drawn][..., None], resample[..., None], columns[some]]
-                moved += left[:, some][drawn]
-                part[:, some] += np.einsum("busm,usm->bm", moved, weights[group][..., some])
-    return changes.T
+        centred = left[group] - left[group].mean(axis=0)
+        # One row for each unit, sample and resample of its cells.
+        choices = errors[layout.samples[group]].take(columns, axis=-1) + centred[:, :, None]
+        choices, (units, size) = choices.reshape(-1, len(columns)), group.shape
+        for place in group:
+            unit = generator.integers(units, size=len(changes))
+            for position, sample in enumerate(place):
+                resample = generator.integers(resamples, size=len(changes))
+                rows = (unit * size + position) * resamples + resample
+                changes += weights[sample] * choices.take(rows, axis=0)
+    return np.ascontiguousarray(changes.T)
 
 
 def margins(
@@ -97,7 +95,7 @@ def margins(
     much as the bootstrap's tail on that side is longer than a normal one.
     """
     tail = (1 - settings.confidence_level) / 2
-    low, high = np.quantile(changes, [tail, 1 - tail], axis=1)
+    low, high = np.quantile(np.sort(changes), [tail, 1 - tail], axis=1)
     if settings.interval == "percentile":
         return -low, high
     centre, normal = changes.mean(axis=1), changes.std(axis=1) * -special.ndtri(tail)

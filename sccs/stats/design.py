@@ -250,7 +250,7 @@ def _samples(conditions: Labels, replicates: Labels, argument: str) -> tuple[Int
 
 
 def _units(codes: Ints, ids: Sequence[str], design: Any, names: Mapping[str, str]) -> Ints:
-    shared = [ids[code] for code in np.flatnonzero(np.bincount(codes) > 1)]
+    shared = [ids[code] for code in np.flatnonzero(np.bincount(codes) > 1).tolist()]
     replicate, argument = names["replicate"], names["design"]
     if design is None and shared:
         raise InputError(

@@ -184,7 +184,7 @@ def _join_hypotheses(
         draws = settings.permutations(refitted=False)
         moves = Relabellings(layout, settings, draws, draws, residuals=True)
         values = results.values[np.ix_(layout.samples, outcomes)].T
-        at = np.ix_([family.row for family in group], outcomes)
+        at = np.ix_(np.array([family.row for family in group]), outcomes)
         # Never below a hypothesis's own adjusted p-value, which permutes its conditions alone.
         adjusted = results.columns["pvalue_adj"]
         adjusted[at] = np.maximum(

@@ -82,10 +82,12 @@ class Study:
         self.included = np.isfinite(self._all_values) & (self._n_defined >= self.min_cells)
         self._values = np.where(self.included, self._all_values, np.nan)
         self._errors: dict[tuple[int, int], Floats] = {}
-        self.excluded = [self._exclusion(s) for s in np.flatnonzero(~self.included.all(axis=1))]
+        counted = self.included.sum(axis=1)
+        incomplete = np.flatnonzero(counted < len(self.outcomes)).tolist()
+        self.excluded = [self._exclusion(sample) for sample in incomplete]
         self.cautions = self._exclusion_cautions()
         try:
-            design.layout(range(len(design.conditions)), self.included.any(axis=1)).check()
+            design.layout(range(len(design.conditions)), counted > 0).check()
         except InputError as error:
             raise InputError(" ".join(map(str, [error, *self.cautions]))) from None
 

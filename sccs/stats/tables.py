@@ -72,7 +72,7 @@ class Tables:
     def omnibus(self) -> Columns:
         """Return the columns of the test of any difference."""
         means, names = self._moments()[1], self.design.conditions
-        known = np.isfinite(means).all(axis=0)
+        known = np.isfinite(means.sum(axis=0))
         test = self._test()
         del test["df"]
         if len(names) > 2:
@@ -101,7 +101,7 @@ class Tables:
             found.append(f"{labels} could not be tested for {hypotheses[row].name!r}. {reason}")
         floors = np.fmax.reduce(self.results.get("min_pvalue"), axis=1)
         for floor in np.unique(floors[floors >= _USUAL_LEVEL]):
-            rows = np.flatnonzero(floors == floor)
+            rows = np.flatnonzero(floors == floor).tolist()
             sampled = "monte_carlo" in self.results.get("permutation_method")[rows]
             remedy = (
                 "Raise `n_permutations`."
@@ -184,7 +184,7 @@ class Tables:
 
     def _method(self) -> Columns:
         conditions = self.design.sample_conditions
-        absent = [np.flatnonzero(~included) for included in self._included.T]
+        absent = [np.flatnonzero(~included).tolist() for included in self._included.T]
         excluded = [
             ", ".join(self.design.sample_name(s) for s in samples if conditions[s] in h.conditions)
             for h in self.results.hypotheses
