@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
@@ -16,13 +15,15 @@ from sccs._typing import Floats, Ints
 from sccs.errors import InputError
 from sccs.plot._canvas import Canvas, Target, key
 from sccs.plot._cells import Groups, Shade
-from sccs.plot._style import PALE, SEQUENTIAL
+from sccs.plot._style import PALE, SEQUENTIAL, SIGNED
 from sccs.plot._text import LITERAL, extent, wrap
 
 #: Cells up to which each is a point. More are averaged in a grid with `_BINS` to a side.
 MAX_POINTS, _BINS = 50_000, 200
 _MAX_CATEGORIES = 100
-_BACKGROUND = "#efefef"
+_BACKGROUND = (0.94, 0.94, 0.94, 1.0)
+#: Inches for a colour bar.
+_BAR = 0.55
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Plane:
     def box(self) -> Floats:
         """The lowest and the highest of each coordinate, as rows."""
         every = np.concatenate([self.points, self.others]).T
-        low, high = np.array([(np.nanmin(x), np.nanmax(x)) for x in every]).T
+        low, high = np.nan_to_num([(np.fmin.reduce(x), np.fmax.reduce(x)) for x in every]).T
         return np.array([low, high]) + np.outer([-0.5, 0.5], low == high)
 
     def bins(self, points: Floats) -> Ints:
@@ -63,58 +64,80 @@ def scatter(
     shape: float = 0.85,
     panel_width: float = 1.6,
     behind: bool = True,
+    keys: dict[str, Any] | None = None,
 ) -> Target:
-    """Draw the panels. ``shape`` is their height over their width."""
-    panels = [(c, subset) for c in colorings for subset in range(len(subsets.colors))]
-    scales = _scales(colorings)
-    bars = 0.55 * bool(scales)
-    rows, columns, width = canvas.arrange(len(panels), panel_width + bars * (len(scales) > 1), bars)
-    if 1 < len(subsets.colors) <= 6 and len(colorings) > 1:
-        rows, columns = len(colorings), len(subsets.colors)
-        if columns < rows <= 4:
-            rows, columns = columns, rows
-            panels.sort(key=lambda panel: panel[1])
-        width = (canvas.width - bars) / columns
-    titles = [wrap(_title(c, subsets.names[s], len(colorings)), width - 0.1) for c, s in panels]
-    inner = min(width - bars * (len(scales) > 1), 3.6)
-    axes = canvas.panels(
-        len(panels), rows, columns, rows * (inner * shape + extent(titles)[1] + 0.1)
-    )
-    placed = np.isfinite(plane.points).all(axis=1)
-    binned = len(plane.points) > MAX_POINTS
+    """Draw the panels, whose height over their width is ``shape``.
+
+    ``behind`` shows the other subsets' cells in pale, and ``keys`` go into the legend.
+    """
+    scales, binned = _scales(colorings), len(plane.points) > MAX_POINTS
+    panels, width = _panels(canvas, colorings, subsets, len(scales), shape, panel_width)
     # Drawn in a scrambled order, so that no group hides another whatever the order of the rows.
-    order = np.arange(len(placed)) if binned else np.argsort(scramble(plane.names))
-    order, parts = order[placed[order]], []
-    size = np.clip(900 * inner**2 / (len(order) + len(plane.others)), 0.5, 12)
-    for ax, (coloring, subset), title in zip(axes, panels, titles, strict=True):
+    order = np.arange(len(plane.points)) if binned else np.argsort(scramble(plane.names))
+    order, tables = order[np.isfinite(plane.points).all(axis=1)[order]], []
+    shown = order[subsets.codes[order] >= 0]
+    size = np.clip(
+        900 * width**2 / max(len(order if behind else shown) + len(plane.others), 1), 1, 12
+    )
+    for ax, coloring, subset in panels:
         own = subsets.codes[order] == subset
         scale = scales[coloring.scale] if isinstance(coloring, Shade) else _categories(coloring)
         rest = np.concatenate([plane.others, plane.points[order[~own & behind]]])
         _draw_background(ax, plane, rest, size)
         if binned:
-            table = _draw_bins(ax, plane, order[own], coloring, scale)
-            parts.append(
-                table.assign(**{subsets.name: subsets.names[subset]} if subsets.name else {})
-            )
+            tables.append(_draw_bins(ax, plane, order[own], coloring, scale))
+            if subsets.name:
+                tables[-1].insert(0, "subset", subsets.names[subset])
         else:
             values = _values(coloring, order[own])
             first = np.argsort(~np.isnan(values), kind="stable")
             x, y = plane.points[order[own][first]].T
             ax.scatter(x, y, size, scale.to_rgba(values[first]), linewidths=0, rasterized=True)
-        ax.set_title(title, **LITERAL)
         decorate(ax)
-    for label, scale in scales.items():
-        using = [
-            a for a, (c, _) in zip(axes, panels, strict=True) if getattr(c, "scale", 0) == label
-        ]
-        shared = len(scales) == 1 and len(using) == len(axes)
-        for group in [using] if shared else [[ax] for ax in using]:
-            canvas.colorbar(scale, label, group, extend=scale.cmap.colorbar_extend or "neither")
-    shown = order[subsets.codes[order] >= 0]
-    canvas.legend(_keys(colorings, shown))
+    _colorbars(canvas, [(ax, c) for ax, c, _ in panels if isinstance(c, Shade)], scales)
+    canvas.legend(_keys(colorings, shown) | (keys or {}))
     if binned:
-        return canvas.finish(bins=pd.concat(parts))
+        return canvas.finish(bins=pd.concat(tables))
     return canvas.finish(cells=_cell_table(plane, np.sort(shown), [subsets, *colorings]))
+
+
+def _panels(
+    canvas: Canvas,
+    colorings: Sequence[Shade | Groups],
+    subsets: Groups,
+    n_scales: int,
+    shape: float,
+    wanted: float,
+) -> tuple[list[tuple[Axes, Shade | Groups, int]], float]:
+    """Return each panel with its colouring and subset, and the panels' width."""
+    pairs = [(c, subset) for c in colorings for subset in range(len(subsets.colors))]
+    shared = n_scales == 1 and all(isinstance(c, Shade) for c in colorings)
+    outer, inner = _BAR * shared, _BAR * (n_scales > 0 and not shared)
+    rows, columns, width = canvas.arrange(len(pairs), wanted + inner, outer)
+    if 1 < len(subsets.colors) <= 4 and len(colorings) > 1:
+        rows, columns = len(colorings), len(subsets.colors)
+        if columns < rows <= 5:
+            rows, columns = columns, rows
+            pairs.sort(key=lambda pair: pair[1])
+        width = (canvas.width - outer) / columns
+    titles = [wrap(_title(c, subsets.names[s], len(colorings)), width - 0.1) for c, s in pairs]
+    width = min(width - inner, 3.6)
+    axes = canvas.panels(
+        len(pairs), rows, columns, rows * (width * shape + extent(titles)[1] + 0.1)
+    )
+    for ax, title in zip(axes, titles, strict=True):
+        ax.set_title(title, **LITERAL)
+    return [(ax, *pair) for ax, pair in zip(axes, pairs, strict=True)], width
+
+
+def _colorbars(
+    canvas: Canvas, shaded: Sequence[tuple[Axes, Shade]], scales: dict[str, ScalarMappable]
+) -> None:
+    shared = len(scales) == 1 and len(shaded) == len(canvas.axes)
+    for ax, shade in shaded[:1] if shared else shaded:
+        scale = scales[shade.scale]
+        ends = scale.cmap.colorbar_extend or "neither"
+        canvas.colorbar(scale, shade.label, canvas.axes if shared else [ax], extend=ends)
 
 
 def _title(coloring: Shade | Groups, subset: str, count: int) -> str:
@@ -131,32 +154,33 @@ def _values(coloring: Shade | Groups, cells: Ints) -> Floats:
 def _categories(groups: Groups) -> ScalarMappable:
     if len(groups.colors) > _MAX_CATEGORIES:
         raise InputError(
-            f"`color` {groups.name!r} has {len(groups.colors):,} labels; the limit is {_MAX_CATEGORIES}."
+            f"`color` {groups.name!r} has {len(groups.colors):,} labels; the limit is "
+            f"{_MAX_CATEGORIES}."
         )
     colormap = ListedColormap(list(groups.colors.values())).with_extremes(bad=PALE)
     return ScalarMappable(Normalize(-0.5, len(groups.colors) - 0.5), colormap)
 
 
 def _scales(colorings: Sequence[Shade | Groups]) -> dict[str, ScalarMappable]:
-    """Return a scale for each label: the metric's range, or all but the most extreme 1% of cells."""
-    shades, scales = [c for c in colorings if isinstance(c, Shade)], {}
-    for label, (low, high) in {shade.scale: shade.bounds for shade in shades}.items():
-        colormap = colormaps[SEQUENTIAL].with_extremes(bad=PALE)
-        values = np.concatenate(
-            [s.values[np.isfinite(s.values)] for s in shades if s.scale == label]
-        )
-        signed = (low < 0 and values.min(initial=0) < 0) or (low, high) == (-1, 1)
-        if (low, high) != (0, 1):
-            sizes = np.abs(values[values != 0])
-            high = float(np.quantile(sizes, 0.99)) if len(sizes) else 1
-            low = -high if signed else min(values.min(initial=high), 0.999 * high)
-        if signed:
-            # A pale middle would vanish on white paper, or pass for an undefined cell.
-            colormap = colormaps["coolwarm"].with_extremes(bad="black")
-        below, above = values.min(initial=low) < low - 1e-9, values.max(initial=high) > high + 1e-9
-        colormap.colorbar_extend = ("neither", "min", "max", "both")[below + 2 * above]
-        scales[label] = ScalarMappable(Normalize(low, high), colormap)
-    return scales
+    shades = [c for c in colorings if isinstance(c, Shade)]
+    return {
+        name: _scale(np.concatenate([s.values for s in shades if s.scale == name]), bounds)
+        for name, bounds in {shade.scale: shade.bounds for shade in shades}.items()
+    }
+
+
+def _scale(values: Floats, bounds: tuple[float, float]) -> ScalarMappable:
+    """Span 0 to 1 if the metric does, or else all but the most extreme 1% of the cells."""
+    values, (low, high) = values[np.isfinite(values)], bounds
+    signed = values.min(initial=0) < -1e-9
+    if bounds != (0, 1):
+        sizes = np.abs(values[values != 0])
+        high = float(np.quantile(sizes, 0.99)) if len(sizes) else 1
+        low = -high if signed else min(values.min(initial=high), 0.999 * high)
+    below, above = values.min(initial=low) < low - 1e-9, values.max(initial=high) > high + 1e-9
+    colormap: Any = (SIGNED if signed else SEQUENTIAL).copy()
+    colormap.colorbar_extend = ("neither", "min", "max", "both")[int(below) + 2 * int(above)]
+    return ScalarMappable(Normalize(low, high), colormap)
 
 
 def _image(ax: Axes, plane: Plane, bins: Ints, colors: Any) -> None:
@@ -174,9 +198,10 @@ def _image(ax: Axes, plane: Plane, bins: Ints, colors: Any) -> None:
 
 def _draw_background(ax: Axes, plane: Plane, points: Floats, size: float) -> None:
     if len(points) > MAX_POINTS:
-        _image(ax, plane, plane.bins(points), (0.937, 0.937, 0.937, 1))
+        _image(ax, plane, plane.bins(points), _BACKGROUND)
     elif len(points):
-        ax.scatter(*points.T, s=size, c=_BACKGROUND, linewidths=0, rasterized=True, zorder=-1)
+        x, y = points.T
+        ax.scatter(x, y, size, color=_BACKGROUND, linewidths=0, rasterized=True, zorder=-1)
 
 
 def _draw_bins(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import is_color_like, to_hex
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, is_color_like, to_hex
 from matplotlib.font_manager import get_font_names
 
 from sccs._labels import label_text
@@ -15,15 +15,24 @@ from sccs.analysis.result import STATUSES, ScoreResult
 SINGLE_COLUMN, DOUBLE_COLUMN = 89 / 25.4, 183 / 25.4
 
 INK, GREY, PALE = "#222222", "#8c8c8c", "#d9d9d9"
-SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
-STATUS_COLORS = dict(zip(STATUSES, ("#08519c", "#f0a830", GREY, PALE), strict=True))
+SEQUENTIAL = colormaps["viridis"].with_extremes(bad=PALE)
+#: For tiles, without the ends that are too dark for a frame to show on.
+DIVERGING = ListedColormap(colormaps["RdBu_r"](np.linspace(0.1, 0.9, 255))).with_extremes(bad=PALE)
+#: For points, whose middle must differ from both white paper and the grey of undefined cells.
+SIGNED = LinearSegmentedColormap.from_list(
+    "signed", ["#313695", "#74add1", "#e3d58a", "#f46d43", "#a50026"]
+).with_extremes(bad=PALE)
+STATUS_COLORS = dict(zip(STATUSES, ("#3f1d70", "#b09ad9", GREY, PALE), strict=True))
 
-# The first seven are Okabe and Ito's. Each later one lies as far as possible from those before it,
-# and from the greys, under normal vision and the three kinds of dichromacy.
+# The first seven are Okabe and Ito's. The others were chosen to lie as far as possible from those,
+# from one another and from the greys, under normal vision and the three kinds of dichromacy.
 PALETTE = (
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442",
-    "#332288", "#882255", "#117733", "#661100", "#aa4499",
+    "#552200", "#223399", "#99dd77", "#aa5533", "#8888ff", "#443355", "#005544",
+    "#550066", "#77aa66", "#885577", "#00dd99", "#bb9944", "#660022",
 )  # fmt: skip
+# Conditions start elsewhere, so that the first condition does not look like the first fate.
+_NOT_FATES = (*(PALETTE[index] for index in (5, 4, 3, 8, 2, 1, 6, 7, 0)), *PALETTE[9:])
 
 
 def _fonts() -> list[str]:
@@ -59,14 +68,16 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def category_colors(names: Sequence[str], adata: Any = None, key: Any = None) -> dict[str, str]:
+def category_colors(
+    names: Sequence[str], adata: Any = None, key: Any = None, palette: Sequence[str] = _NOT_FATES
+) -> dict[str, str]:
     """Return the AnnData's colours of a column's labels if it has them all, or else our own."""
     stored = _stored(adata, key)
     if all(name in stored for name in names):
         return {name: stored[name] for name in names}
-    if len(names) <= len(PALETTE):
-        return dict(zip(names, PALETTE, strict=False))
-    ramp = colormaps[SEQUENTIAL](np.linspace(0, 1, len(names)))
+    if len(names) <= len(palette):
+        return dict(zip(names, palette, strict=False))
+    ramp = SEQUENTIAL(np.linspace(0, 1, len(names)))
     return dict(zip(names, map(to_hex, ramp), strict=True))
 
 
@@ -74,7 +85,7 @@ def fate_colors(result: ScoreResult, adata: Any) -> dict[str, str]:
     """Return each fate's colour, which is that of its first label."""
     branches = result.problem.furcation.branches
     first = [labels[0] for labels in branches.values()]
-    colors = category_colors(first, adata, result.problem.obs_key)
+    colors = category_colors(first, adata, result.problem.obs_key, PALETTE)
     return dict(zip(branches, colors.values(), strict=True))
 
 
@@ -84,7 +95,7 @@ def label_colors(result: ScoreResult, adata: Any) -> dict[str, str]:
     groups, root = list(furcation.branches.values()), furcation.root_labels
     later = [labels[0] for labels in groups] + [name for labels in groups for name in labels[1:]]
     greys = (to_hex((level,) * 3) for level in np.linspace(0.72, 0.4, len(root)))
-    colors = dict(zip(root, greys, strict=True)) | category_colors(later)
+    colors = dict(zip(root, greys, strict=True)) | category_colors(later, palette=PALETTE)
     stored = _stored(adata, result.problem.obs_key)
     return {name: stored.get(name, color) for name, color in colors.items()}
 

@@ -136,7 +136,7 @@ def effect_keys(table: pd.DataFrame) -> dict[str, Any]:
     }
     if is_relabelled(table):
         band = key("", PALE, linestyle="-", linewidth=5, solid_capstyle="butt")
-        entries[f"{level(table)} range of relabelled effects (not a CI)"] = band
+        entries[f"{level(table)} relabelling range (not a CI)"] = band
     elif table["ci_lower"].notna().any():
         entries[f"{level(table)} CI"] = key("", linestyle="-")
     return entries

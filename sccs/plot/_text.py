@@ -27,6 +27,11 @@ def extent(labels: Sequence[str]) -> tuple[float, float]:
     return CHARACTER * max(len(x) for one in lines for x in one), LINE * max(map(len, lines))
 
 
+def font_scale(ax: Axes) -> float:
+    """Return how much larger than 7 pt the text of an Axes is."""
+    return float(ax.xaxis.label.get_fontsize()) / 7
+
+
 def outcome_name(metric: Metric, fate: Any) -> str:
     """Name an outcome briefly, as "CFA: Alpha"."""
     return metric.short if pd.isna(fate) else f"{metric.short}: {fate}"
@@ -48,7 +53,7 @@ def pvalue(value: float) -> str:
     if np.isnan(value):
         return "n/a"
     digits = next((d for d in range(2, 9) if (float(f"{value:.{d}g}") > 0.05) == (value > 0.05)), 9)
-    return np.format_float_positional(value, digits, fractional=False, trim="-")
+    return f"{value:#.{digits}g}" if value >= 1e-4 else f"{value:.1e}".replace("-", "−")
 
 
 def label_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
@@ -60,7 +65,7 @@ def label_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
 
 
 def fit_labels(labels: Sequence[str], room: float) -> tuple[list[str], dict[str, Any], float]:
-    """Fit labels under an axis, ``room`` inches each: the texts, their keywords and their height."""
+    """Fit labels under an axis, ``room`` inches each. Return texts, keywords and their height."""
     longest = max((len(word) for label in labels for word in label.split()), default=0)
     upright = [textwrap.fill(label, max(int(room / CHARACTER), longest, 1)) for label in labels]
     width, height = extent(upright)

@@ -12,7 +12,7 @@ from sccs.plot import _tables
 from sccs.plot._canvas import Target, drawing
 from sccs.plot._style import GREY
 from sccs.plot._tables import Part
-from sccs.plot._text import LITERAL, decimals, extent, fixed, pvalue, wrap
+from sccs.plot._text import LITERAL, decimals, extent, fixed, font_scale, pvalue, wrap
 
 _COLUMN = 1.3
 
@@ -52,12 +52,14 @@ def forest(comparison: pd.DataFrame, *, ax: Target | None = None) -> Target:
         units.setdefault(part.unit, []).append(part)
     names = list(dict.fromkeys(_tables.hypotheses(comparison)))
     margin, row = extent([wrap(part.name, 1.6) for part in parts])
+    printed = [next(iter(_printed(part, True).items())) for part in parts]
+    gap = (len(names) == 1) * (0.85 * extent([x for h, t in printed for x in (h, *t)])[0] + 0.15)
     with drawing(ax) as canvas:
         if len(names) == 1:
-            bands, columns, width = 1, 1, canvas.choose_width(margin + 2.7) - margin
+            bands, columns, width = 1, 1, canvas.choose_width(margin + gap + 1.3) - margin - gap
         else:
             bands, columns, width = canvas.arrange(len(names), _COLUMN, margin + 0.1)
-        titles = [wrap(name, width - 0.5) for name in names]
+        titles = [wrap(name, width - 0.45) for name in names]
         heights = [len(group) + 0.4 for group in units.values()]
         band = (row + 0.04) * sum(heights) + 0.38 * len(units) + extent(titles)[1] + 0.1
         grid = canvas.grid(bands * len(units), columns, bands * band, height_ratios=heights * bands)
@@ -66,7 +68,7 @@ def forest(comparison: pd.DataFrame, *, ax: Target | None = None) -> Target:
             for offset, group in enumerate(units.values()):
                 panel = canvas.add(grid[top * len(units) + offset, column])
                 _draw(panel, group, name, width, labelled=column == 0)
-                _write(panel, group, name, full=len(names) == 1, heading=offset == 0)
+                _write(panel, group, name, gap, heading=offset == 0)
                 if offset == 0:
                     panel.set_title(titles[index], **LITERAL)
         canvas.legend(_tables.effect_keys(comparison))
@@ -91,7 +93,7 @@ def _draw(ax: Axes, group: Sequence[Part], name: str, width: float, *, labelled:
     _tables.draw_effects(ax, rows, rows.index, upright=False)
     reach = 1.1 * np.abs(numbers[np.isfinite(numbers)]).max(initial=0) or 1
     ax.set(xlim=(-reach, reach), ylim=(len(group) - 0.3, -0.7))
-    ax.xaxis.set_major_locator(MaxNLocator(4 if width > 3 else 2, symmetric=True, min_n_ticks=3))
+    ax.xaxis.set_major_locator(MaxNLocator(6 if width > 3 else 2, symmetric=True, min_n_ticks=3))
     labels = [wrap(part.name, 1.6) for part in group] if labelled else []
     ax.set_yticks(range(len(labels)), labels, **LITERAL)
     ax.tick_params(axis="y", length=0)
@@ -101,22 +103,30 @@ def _draw(ax: Axes, group: Sequence[Part], name: str, width: float, *, labelled:
     ax.set_xlabel(f"{kind} in {group[0].metric.short}" if one else kind, **LITERAL)
 
 
-def _write(ax: Axes, group: Sequence[Part], name: str, *, full: bool, heading: bool) -> None:
-    """Print the numbers beside the axis."""
-    rows, places = _rows(group, name), decimals(_numbers(group))
-    columns = {_tables.p_name(rows): [pvalue(p) for p in rows["pvalue_adj"]]}
-    if full:
-        texts, head = [fixed(x, places) for x in rows[_tables.effect_column(rows)]], "Effect"
-        if rows["ci_lower"].notna().any():
-            limits = zip(texts, rows["ci_lower"], rows["ci_upper"], strict=True)
-            texts = [f"{x} ({fixed(a, places)}, {fixed(b, places)})" for x, a, b in limits]
-            head = f"Effect ({_tables.level(rows)} CI)"
-        columns = {head: texts} | columns
-    offset, frame = 4.0, ("axes fraction", "data")
-    scale = ax.xaxis.label.get_size() / 7  # type: ignore[attr-defined]
-    for head, texts in columns.items():
-        for at, text in zip(rows.index, texts, strict=True):
-            ax.annotate(text, (1, at), (offset, 0), frame, "offset points", va="center_baseline")
-        if heading:
-            ax.annotate(head, (1, 1), (offset, 4), "axes fraction", "offset points", weight="bold")
-        offset += 72 * scale * (1.3 if "CI" in head else 0.5)
+def _printed(part: Part, full: bool) -> dict[str, list[str]]:
+    """Return the columns of numbers that stand beside an outcome's rows, by their headings."""
+    rows, places = part.rows, max(decimals(_numbers([part])), 3 * (not part.unit))
+    pvalues = {_tables.p_name(rows): [pvalue(p) for p in rows["pvalue_adj"]]}
+    if not full:
+        return pvalues
+    effects = [fixed(x, places) for x in rows[_tables.effect_column(rows)]]
+    if _tables.is_relabelled(rows):
+        return {"Effect": effects} | pvalues
+    limits = zip(effects, rows["ci_lower"], rows["ci_upper"], strict=True)
+    texts = [
+        x if np.isnan(a) else f"{x} ({fixed(a, places)}, {fixed(b, places)})" for x, a, b in limits
+    ]
+    return {f"Effect ({_tables.level(rows)} CI)": texts} | pvalues
+
+
+def _write(ax: Axes, group: Sequence[Part], name: str, gap: float, *, heading: bool) -> None:
+    """Print the numbers beside the axis. ``gap`` is the width of the effects, if they are shown."""
+    step = 72 * gap * font_scale(ax)
+    for at, part in enumerate(group):
+        own = np.flatnonzero(_tables.hypotheses(part.rows) == name)
+        for index, (head, texts) in enumerate(_printed(part, gap > 0).items()):
+            offset, frame = 4 + index * step, ("axes fraction", "data")
+            for row in own:
+                ax.annotate(texts[row], (1, at), (offset, 0), frame, "offset points", va="center")
+            if heading and at == 0:
+                ax.annotate(head, (1, 1), (offset, 4), "axes fraction", "offset points")

@@ -1,38 +1,23 @@
 """Tables as heatmaps. Colour is always free of units where the rows' units differ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
-from matplotlib.patches import Rectangle
 
-from sccs._typing import Floats
 from sccs.analysis.sensitivity import ALPHA, SETTINGS
-from sccs.errors import InputError
 from sccs.plot import _tables
-from sccs.plot._canvas import Canvas, Target, drawing, key
-from sccs.plot._style import DIVERGING, INK, PALE, SEQUENTIAL
-from sccs.plot._text import LITERAL, decimals, extent, fit_labels, fixed, pvalue, wrap
+from sccs.plot._canvas import Target, drawing, key
+from sccs.plot._style import DIVERGING, PALE, SEQUENTIAL
+from sccs.plot._text import decimals, fixed, pvalue
+from sccs.plot._tiles import Scale, draw_tiles
 
-#: Beyond this many tiles, their numbers are too slow to draw and too many to read.
-_MAX_NUMBERS = 700
 _LARGEST_G = 4.0
 _SETTING_NAMES = dict(
     zip(SETTINGS, ("Horizon", "Anchor quantile", "Min. anchors", "Min. reach"), strict=True)
 )
-
-
-@dataclass(frozen=True)
-class _Scale:
-    label: str
-    colormap: str
-    low: float
-    high: float
 
 
 def posthoc_heatmap(posthoc: pd.DataFrame, *, ax: Target | None = None) -> Target:
@@ -69,7 +54,7 @@ def posthoc_heatmap(posthoc: pd.DataFrame, *, ax: Target | None = None) -> Targe
         marked=rows["pvalue_adj"] <= ALPHA,
     )
     with drawing(ax) as canvas:
-        _draw(canvas, tiles, _g_scale(tiles["color"]), "posthoc", title=f"Effect ({p})")
+        draw_tiles(canvas, tiles, _g_scale(tiles["color"]), "posthoc", title=f"Effect ({p})")
         canvas.legend({f"{p} ≤ {ALPHA}": key(markersize=2)})
         shown = _tables.effect_data(rows, "hedges_g").drop(columns=_tables.ends(rows))
         return canvas.finish(effects=shown)
@@ -114,12 +99,14 @@ def replicate_heatmap(
         scale, columns = _signed("SDs from the mean", color), [*columns, "z_score"]
     else:
         declared, names = parts[0].metric, rows["fate"].fillna(names).astype(str)
-        plain = _Scale(declared.label, SEQUENTIAL, color.min(), color.max())
+        plain = Scale(declared.label, SEQUENTIAL, color.min(), color.max())
         scale = _signed(declared.label, color) if declared.bounds[0] < 0 else plain
     text = rows["text"].where(rows["included"] | rows["value"].isna(), "(" + rows["text"] + ")")
     tiles = pd.DataFrame({"row": rows["replicate"].astype(str), "column": names, "text": text})
     with drawing(ax) as canvas:
-        _draw(canvas, tiles.assign(color=color, row_group=rows["condition"]), scale, "replicates")
+        draw_tiles(
+            canvas, tiles.assign(color=color, row_group=rows["condition"]), scale, "replicates"
+        )
         canvas.legend({} if rows["included"].all() else {"Left out": key("s", PALE, markersize=6)})
         return canvas.finish(replicates=rows[columns])
 
@@ -169,18 +156,23 @@ def sensitivity_heatmap(
         shown, title = [value, "rank_correlation"], "Mean"
         tiles["color"] = rows["rank_correlation"]
         lowest = np.fmin(np.floor(10 * tiles["color"].min()) / 10, 0.8)
-        scale = _Scale("Rank correlation with the primary setting", "Blues_r", lowest, 1)
+        scale = Scale(
+            "Rank correlation with the primary setting",
+            colormaps["Blues_r"].with_extremes(bad=PALE),
+            lowest,
+            1,
+        )
     varied = [name for name in SETTINGS[1:] if rows[name].nunique() > 1] or [SETTINGS[1]]
     others = [
         ", ".join(f"{_SETTING_NAMES[n]} {v:g}" for n, v in zip(varied, at, strict=True))
         for at in rows[varied].to_numpy()
     ]
     if rows["row"].nunique() == 1:
-        tiles["row"], title = others, f"{rows['row'].iloc[0]} ({title})"
+        tiles["row"], title = others, f"{rows['row'].iloc[0]}\n{title}"
     else:
         tiles["column_group"] = others
     with drawing(ax) as canvas:
-        _draw(canvas, tiles, scale, "table", title=title, xlabel="Effective horizon")
+        draw_tiles(canvas, tiles, scale, "table", title=title, xlabel="Effective horizon")
         canvas.legend({k: v for k, v in entries.items() if "≤" in k or rows["is_primary"].any()})
         return canvas.finish(settings=rows[[*SETTINGS, "is_primary", "metric", "fate", *shown]])
 
@@ -198,113 +190,11 @@ def _outcome_rows(parts: Sequence[_tables.Part], value: str) -> pd.DataFrame:
     return pd.concat(named)
 
 
-def _signed(label: str, values: pd.Series, least: float = 0, most: float = np.inf) -> _Scale:
+def _signed(label: str, values: pd.Series, least: float = 0, most: float = np.inf) -> Scale:
     reach = min(float(np.fmax(values.abs().max(), least)), most) or 1
-    return _Scale(label, DIVERGING, -reach, reach)
+    return Scale(label, DIVERGING, -reach, reach)
 
 
-def _g_scale(values: pd.Series) -> _Scale:
+def _g_scale(values: pd.Series) -> Scale:
     # The floor keeps a table of negligible effects pale.
     return _signed("Hedges' g", values, _LARGEST_G / 2, _LARGEST_G)
-
-
-def _places(tiles: pd.DataFrame, side: str) -> tuple[Any, list[str], dict[str, range]]:
-    """Return each tile's row or column, their labels, and the places of each group."""
-    groups = tiles.get(f"{side}_group", pd.Series("", tiles.index)).astype(str)
-    keys = list(zip(groups, tiles[side], strict=True))
-    order = {name: at for at, name in enumerate(dict.fromkeys(groups))}
-    unique = sorted(dict.fromkeys(keys), key=lambda pair: order[pair[0]])
-    place, owners = {pair: at for at, pair in enumerate(unique)}, [pair[0] for pair in unique]
-    spans = {g: range(owners.index(g), owners.index(g) + owners.count(g)) for g in order if g}
-    return np.array([place[pair] for pair in keys]), [pair[1] for pair in unique], spans
-
-
-def _draw(
-    canvas: Canvas,
-    tiles: pd.DataFrame,
-    scale: _Scale,
-    argument: str,
-    title: str = "",
-    xlabel: str = "",
-) -> None:
-    """Draw tiles by their ``row``, ``column``, ``color`` and ``text``."""
-    (y, rows, row_groups), (x, columns, column_groups) = (
-        _places(tiles, s) for s in ("row", "column")
-    )
-    if len(set(zip(x, y, strict=True))) < len(tiles):
-        raise InputError(f"`{argument}` has several rows for one tile. Pass one table as it came.")
-    rows = [wrap(name, 1.6) for name in rows]
-    (text_width, text_height), (left, row_height) = extent(list(tiles["text"])), extent(rows)
-    left += 0.1 + 0.3 * bool(row_groups)
-    room = canvas.choose_width(left + 0.6 + len(columns) * (text_width + 0.04)) - left - 0.6
-    room /= len(columns)
-    ticks, turn, below = fit_labels(columns, room)
-    row_height = min(max(row_height, text_height) + 0.06, max(9 / len(rows), row_height))
-    height = max(len(rows) * row_height, 0.9) + below + 0.15 * (1 + bool(title) + bool(xlabel))
-    (ax,) = canvas.panels(1, 1, 1, height + 0.15 * bool(column_groups))
-    values = np.full((len(rows), len(columns)), np.nan)
-    values[y, x] = tiles["color"]
-    edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
-    colormap, norm = (
-        colormaps[scale.colormap].with_extremes(bad=PALE),
-        Normalize(scale.low, scale.high),
-    )
-    mesh = ax.pcolormesh(*edges, values, cmap=colormap, norm=norm, edgecolors="w", linewidth=0.3)
-    ax.set_ylim(len(rows) - 0.5, -0.5)
-    ax.set_xticks(range(len(columns)), ticks, **turn)
-    ax.set_yticks(range(len(rows)), rows, **LITERAL)
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
-    ax.set_xlabel(xlabel)
-    ax.set_title(wrap(title, room * len(columns)), pad=14 if column_groups else 4, **LITERAL)
-    numbered = len(tiles) <= _MAX_NUMBERS and room >= 0.8 * text_width
-    _annotate(ax, tiles, x, y, mesh.to_rgba(values)[y, x], numbered)
-    _name_groups(ax, row_groups, column_groups, row_height, room, left)
-    beyond = (tiles["color"].abs() > max(abs(scale.low), scale.high)).any()
-    canvas.colorbar(mesh, scale.label, [ax], extend="both" if beyond else "neither")
-
-
-def _annotate(ax: Axes, tiles: pd.DataFrame, x: Any, y: Any, fill: Floats, numbered: bool) -> None:
-    inks = np.where(fill[:, :3] @ (0.299, 0.587, 0.114) > 0.5, "black", "white")
-    if numbered:
-        style: dict[str, Any] = {
-            "ha": "center",
-            "va": "center",
-            "size": "small",
-            "in_layout": False,
-        }
-        for across, down, text, ink in zip(x, y, tiles["text"], inks, strict=True):
-            ax.text(across, down, text, color=ink, **style)
-    if "marked" in tiles and (marked := tiles["marked"].to_numpy()).any():
-        at = x[marked] + 0.41 * numbered, y[marked] - 0.27 * numbered
-        ax.scatter(*at, 4, inks[marked], linewidths=0)
-    if "framed" in tiles and (framed := tiles["framed"].to_numpy()).any():
-        across, down = x[framed][0], np.sort(y[framed])
-        for run in np.split(down, np.flatnonzero(np.diff(down) > 1) + 1):
-            corner = across - 0.5, run[0] - 0.5
-            frame = Rectangle(corner, 1, len(run), fill=False, color=INK, lw=1.1, zorder=4)
-            ax.add_patch(frame).set_clip_on(False)
-
-
-def _name_groups(
-    ax: Axes,
-    rows: dict[str, range],
-    columns: dict[str, range],
-    height: float,
-    width: float,
-    left: float,
-) -> None:
-    """Part the groups of rows and of columns with a gap, and name them."""
-    offset = -72 * (left - 0.33) * ax.xaxis.label.get_size() / 7  # type: ignore[attr-defined]
-    for name, span in rows.items():
-        if span.start:
-            ax.axhline(span.start - 0.5, color="white", linewidth=2.5)
-        at, text = (0, np.mean(span)), wrap(name, len(span) * height)
-        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
-        ax.annotate(text, at, (offset, 0), ha="right", va="center", rotation=90, **place, **LITERAL)
-    for name, span in columns.items():
-        if span.start:
-            ax.axvline(span.start - 0.5, color="white", linewidth=2.5)
-        at, text = (np.mean(span), 1), wrap(name, len(span) * width)
-        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-        ax.annotate(text, at, (0, 2), ha="center", va="bottom", **place)

@@ -10,10 +10,10 @@ from sccs._arguments import unknown
 from sccs._typing import Floats
 from sccs.analysis.result import ScoreResult
 from sccs.errors import InputError
-from sccs.plot._canvas import Target, drawing
+from sccs.plot._canvas import Target, drawing, key
 from sccs.plot._cells import Cells, Groups
 from sccs.plot._scatter import Plane, scatter, scramble
-from sccs.plot._style import INK
+from sccs.plot._style import INK, fate_colors
 from sccs.plot._text import LITERAL, extent, label_axes, wrap
 
 _BASES = ("X_umap", "X_tsne", "X_draw_graph_fa", "X_tree", "X_diffmap", "X_pca")
@@ -73,19 +73,36 @@ def star(
     tips = np.column_stack([np.sqrt(1.25 - heights**2 * 0.7), heights])
     plane = Plane(result.cells, _star_points(result, tips), ("star_x", "star_y"), _NOWHERE)
     names = [wrap(name, 1.0 if k <= 6 else 2.2) for name in result.fates]
-    root = wrap(", ".join(result.problem.furcation.root_labels), 0.75)
+    root, keys = wrap(", ".join(result.problem.furcation.root_labels), 0.75), {}
+    if len(colorings) * len(subsets.colors) > 1 and extent(names)[0] > 1:
+        # Long names would take more room than the stars, so the legend has them once.
+        names = [str(index + 1) for index in range(k)]
+        colors = fate_colors(result, adata)
+        plain = not any(isinstance(c, Groups) for c in colorings)
+        keys = {
+            f: key(
+                f"${n}$",
+                INK if plain else colors[f],
+                markersize=2 + 3 * len(n),
+                markeredgewidth=0.2,
+            )
+            for n, f in zip(names, colors, strict=True)
+        }
 
     def decorate(panel: Axes) -> None:
         for name, (x, y) in zip(names, tips, strict=True):
-            panel.text(x + 0.1, y * 1.04, name, va="center", **LITERAL)
-        panel.text(-1.05, -0.2, root, va="top", **LITERAL)
-        panel.set(xlim=(-1.08, 1.2), ylim=(-heights[0] - 0.15, heights[0] + 0.15))
+            panel.text(x + 0.08, y * 1.04, name, va="center", **LITERAL)
+        panel.text(-1, -0.2, root, va="top", **LITERAL)
+        panel.set(xlim=(-1.04, 1.2), ylim=(-heights[0] - 0.15, heights[0] + 0.15))
         panel.set_axis_off()
 
-    width = 1.5 + extent(names)[0]
+    across, line = extent(names)
+    width = 1.5 + across
     with drawing(ax) as canvas:
-        shape = max(0.62, k * (extent(names)[1] + 0.03) / 3)
-        return scatter(canvas, plane, colorings, subsets, decorate, shape=shape, panel_width=width)
+        shape = max(0.62, k * line / min(width, 3.2))
+        return scatter(
+            canvas, plane, colorings, subsets, decorate, shape=shape, panel_width=width, keys=keys
+        )
 
 
 def _star_points(result: ScoreResult, tips: Floats) -> Floats:
@@ -98,7 +115,7 @@ def _star_points(result: ScoreResult, tips: Floats) -> Floats:
         "size"
     ).to_numpy()
     direction = np.vstack([tips, [1, 0]])[role]
-    along = np.where(role < 0, along - 1, 0.1 + 0.9 * along)
+    along = np.where(role < 0, along - 1, 0.04 + 0.96 * along)
     width = np.where(
         role < 0, 0.3, min(0.2, 0.55 * (tips[0, 1] - tips[1, 1])) * (0.25 + 0.75 * along)
     )

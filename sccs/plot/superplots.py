@@ -1,6 +1,6 @@
 """The SuperPlot: cells behind, replicates on top, and the effect beside or beneath."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from sccs._typing import Floats
 from sccs.errors import InputError
 from sccs.plot import _tables
-from sccs.plot._canvas import Target, drawing, key
+from sccs.plot._canvas import Canvas, Target, drawing, key
 from sccs.plot._style import GREY, INK, PALE, category_colors
 from sccs.plot._tables import Part
 from sccs.plot._text import LITERAL, extent, fit_labels, label_axes, pvalue, wrap
@@ -75,36 +75,51 @@ def superplot(
     source = replicates.attrs.get("parameters", {}).get("condition_obs_key")
     colors = category_colors(names, adata, source)
     paired = replicates.attrs.get("design", {}).get("kind", "independent") != "independent"
-    beside = len(names) == 2
     drawn: dict[str, list[pd.DataFrame]] = {"replicates": [], "effects": [], "cells": []}
     with drawing(ax) as canvas:
-        wanted = 1.75 if beside else max(2.2, 0.5 + 0.42 * len(names))
-        rows, columns, width = canvas.arrange(len(parts), wanted)
-        room = (width - 0.85) / 2.7 if beside else (width - 0.5) / len(names)
-        ticks, turn, below = fit_labels(names, room)
-        titles = [wrap(part.fate or "", width - 0.6) for part in parts]
-        height = (1.75 if beside else 2.5) + below + extent(titles)[1] + 0.4 * (width > 3)
-        ratios = [1.0] if beside else [1.0, 0.65]
-        grid = canvas.grid(rows * len(ratios), columns, rows * height, height_ratios=ratios * rows)
-        for index, part in enumerate(parts):
-            row, column = divmod(index, columns)
-            top = bottom = canvas.add(grid[row * len(ratios), column])
+        panels, ticks = _panels(canvas, parts, names)
+        for part, (top, bottom) in zip(parts, panels, strict=True):
             samples = _matching(values.get(part.name), part)
             if cells is not None and part.metric.per_cell:
                 drawn["cells"].append(_draw_cells(top, cells, samples, part, colors))
             drawn["replicates"].append(_draw_replicates(top, samples, colors, paired))
-            label_axes(top, y=wrap(part.metric.label, 1.6), title=titles[index])
-            if beside:
-                _effect_beside(top, part.rows)
+            if top is bottom:
+                _effect_beside(top, part.rows, ticks)
             else:
-                bottom = canvas.add(grid[2 * row + 1, column])
                 _effects_beneath(top, bottom, part.rows, colors)
             _tick_within(top, part.metric.bounds)
-            bottom.set_xticks(range(len(names)), ticks, **turn)
             drawn["effects"].append(_tables.effect_data(part.rows, "mean_a", "mean_b"))
         tables = {name: pd.concat(found) for name, found in drawn.items() if found}
-        canvas.legend(_keys(tables, colors) | _tables.effect_keys(comparison))
+        canvas.legend(_keys(tables, colors, ticks) | _tables.effect_keys(comparison))
         return canvas.finish(**tables)
+
+
+def _panels(
+    canvas: Canvas, parts: Sequence[Part], names: list[str]
+) -> tuple[list[tuple[Axes, Axes]], dict[str, str]]:
+    """Return the Axes of each outcome's data and effects, and what they call each condition."""
+    beside = len(names) == 2
+    rows, columns, width = canvas.arrange(
+        len(parts), 1.75 if beside else max(2.2, 0.5 + 0.42 * len(names))
+    )
+    room = (width - 0.85) / 2.7 if beside else (width - 0.5) / len(names)
+    short, (ticks, turn, below) = names, fit_labels(names, room)
+    if below > 0.6 and len(parts) > 1:
+        # Long names would take more room than the data, so the legend has them once.
+        short = [str(index + 1) for index in range(len(names))]
+        ticks, turn, below = fit_labels(short, room)
+    titles = [wrap(part.fate or "", width - 0.6) for part in parts]
+    height = (1.65 if beside else 2.35) + below + extent(titles)[1] + 0.5 * (width > 3)
+    ratios = [1.0] if beside else [1.0, 0.65]
+    grid = canvas.grid(rows * len(ratios), columns, rows * height, height_ratios=ratios * rows)
+    panels = []
+    for index, part in enumerate(parts):
+        row, column = divmod(index, columns)
+        own = [canvas.add(grid[row * len(ratios) + at, column]) for at in range(len(ratios))]
+        label_axes(own[0], y=wrap(part.metric.label, 1.4), title=titles[index])
+        own[-1].set_xticks(range(len(names)), ticks, **turn)
+        panels.append((own[0], own[-1]))
+    return panels, dict(zip(names, short, strict=True))
 
 
 def _matching(samples: pd.DataFrame | None, part: Part) -> pd.DataFrame:
@@ -137,7 +152,7 @@ def _draw_cells(
             values = values[np.linspace(0, len(values) - 1, MAX_CELLS).round().astype(int)]
         x = at + 0.84 * _density(values) * (np.arange(len(values)) * _GOLDEN % 1 - 0.5)
         size = np.clip(1200 / max(len(values), 1), 1.2, 5)
-        ax.scatter(x, values, size, colors[name], alpha=0.3, linewidths=0, rasterized=True)
+        ax.scatter(x, values, size, colors[name], alpha=0.4, linewidths=0, rasterized=True)
         names = {"metric": part.metric.name, "fate": part.fate, "condition": name}
         tables.append(pd.DataFrame(names | {"value": values}))
     return pd.concat(tables)
@@ -158,6 +173,7 @@ def _density(values: Floats) -> Floats:
 def _draw_replicates(
     ax: Axes, samples: pd.DataFrame, colors: Mapping[str, str], paired: bool
 ) -> pd.DataFrame:
+    shown = samples[["metric", "fate", "condition", "replicate", "value", "included"]]
     samples = samples[np.isfinite(samples["value"])]
     at = samples["condition"].map({name: index for index, name in enumerate(colors)}).to_numpy(int)
     groups = samples.groupby("condition", observed=True)["value"]
@@ -176,10 +192,10 @@ def _draw_replicates(
     ax.scatter(x[kept], y[kept], size, fill, edgecolors=INK, linewidths=0.5, zorder=4)
     if not kept.all():
         ax.scatter(x[~kept], y[~kept], 14, INK, marker="x", linewidths=0.8, zorder=4)
-    return samples[["metric", "fate", "condition", "replicate", "value", "included"]]
+    return shown
 
 
-def _effect_beside(ax: Axes, rows: pd.DataFrame) -> None:
+def _effect_beside(ax: Axes, rows: pd.DataFrame, ticks: Mapping[str, str]) -> None:
     ax.set_xlim(-0.55, 2.25)
     origin = float(rows["mean_a"].iloc[0])
     if np.isnan(origin):
@@ -187,9 +203,11 @@ def _effect_beside(ax: Axes, rows: pd.DataFrame) -> None:
     ax.plot([0.36, 2.25], [origin] * 2, color=GREY, linewidth=0.5, linestyle=(0, (3, 2)), zorder=2)
     _tables.draw_effects(ax, rows, [1.85] * len(rows), upright=True, origin=origin)
     right = ax.secondary_yaxis("right", functions=(lambda y: y - origin, lambda y: y + origin))
-    right.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    right.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     right.yaxis.get_major_ticks(1)
-    name = _tables.hypotheses(rows).iloc[0]
+    name = " − ".join(ticks[rows[f"condition_{side}"].iloc[0]] for side in "ba")
+    if list(ticks) != list(ticks.values()):
+        name = f"Difference ({name})"
     right.set_ylabel(name if len(name) <= 30 else "Difference", **LITERAL)
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + 0.08 * (high - low))
@@ -221,13 +239,23 @@ def _tick_within(ax: Axes, bounds: tuple[float, float]) -> None:
     ax.set_yticks(ticks[(ticks >= max(low, bounds[0])) & (ticks <= min(high, bounds[1]))])
 
 
-def _keys(tables: Mapping[str, pd.DataFrame], colors: Mapping[str, str]) -> dict[str, Any]:
-    entries = {"Cell": key(".", GREY, markersize=2)} if "cells" in tables else {}
+def _keys(
+    tables: Mapping[str, pd.DataFrame], colors: Mapping[str, str], ticks: Mapping[str, str]
+) -> dict[str, Any]:
+    entries = {
+        f"{tick}: {name}": key("s", colors[name]) for name, tick in ticks.items() if tick != name
+    }
+    if "cells" in tables:
+        entries["Cell"] = key(".", GREY, markersize=2)
     entries["Replicate"] = key(color=PALE, markeredgecolor=INK, markeredgewidth=0.5)
-    if not tables["replicates"]["included"].all():
+    out = tables["replicates"][~tables["replicates"]["included"]]
+    if out["value"].notna().any():
         entries["Left out"] = key("x")
+    if len(empty := out.loc[out["value"].isna(), ["replicate", "condition"]].drop_duplicates()):
+        names = ", ".join(f"{r} ({ticks[c]})" for r, c in empty.to_numpy())
+        entries[f"No value: {names if len(empty) <= 2 else f'{len(empty)} samples'}"] = key("")
     entries["Mean of replicates"] = key("_", markersize=6, markeredgewidth=1.2)
     if len(colors) > 2:
         for name in dict.fromkeys(tables["effects"]["condition_a"]):
-            entries[f"Minus {name}"] = key(color=colors[name], linestyle="-")
+            entries[f"Difference from {ticks[name]}"] = key(color=colors[name], linestyle="-")
     return entries
