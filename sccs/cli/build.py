@@ -70,6 +70,9 @@ def read(values: Values, *, figures: bool = False, layer: str | None = None) -> 
     if is_seurat(values["path"]):
         adata = io.read_seurat(values["path"], name=values["name"], layer=layer)
         _require_keys(values, adata)
+        if figures:
+            # Figures look for an embedding under scanpy's name for it.
+            adata.obsm.update({f"X_{key}": points for key, points in adata.obsm.items()})
     else:
         adata = _read_h5ad(values, figures)
     if values.get("sample_sheet"):

@@ -58,6 +58,9 @@ def test_a_seurat_file(run):
         table = pd.read_csv(io.StringIO(run(f"{line} {graph}").stdout))
         beta = table.groupby("label")["conditional_fate_affinity:Beta"].mean()
         assert beta["Alpha"] < beta["Pre-endocrine"] < beta["Beta"]
+    genes = line.replace("score", "genes", 1) + " --pseudotime-graph RNA_snn --population all"
+    table = pd.read_csv(io.StringIO(run(f"{genes} --layer data").stdout))
+    assert table.set_index(["gene", "fate"]).loc[("Gcg", "Alpha"), "effect"] > 0
 
 
 def test_pancreas_genes_come_from_a_second_file(run):
