@@ -83,6 +83,19 @@ def count_conditions(conditions: pd.DataFrame, samples: pd.DataFrame) -> pd.Data
     return conditions.join(counts, on="condition")
 
 
+def adjusted_floor(table: pd.DataFrame) -> float:
+    """Return a value below which no adjusted p-value of a table of tests could have fallen."""
+    tested = table[table["pvalue"].notna()]
+    factor, method = 1, table["adjustment"].iloc[0]
+    if method == "holm":
+        factor = len(tested)
+    elif method == "max-t" and "condition_a" in table:
+        # Tests that share no relabellings are combined by Holm's rule. Refitted pairs share none.
+        sets = tested.groupby(_FINDING[2:])["excluded_replicates"].nunique()
+        factor = sets.sum() if "relabelled_effect_lower" in table else sets.max()
+    return min(float(tested["min_pvalue"].min() * factor), 1.0)
+
+
 def summarize_left_out(table: pd.DataFrame, primary: pd.DataFrame) -> pd.DataFrame:
     """Say for each finding how far leaving out one replicate moves it, and which does most."""
 

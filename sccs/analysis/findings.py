@@ -1,6 +1,6 @@
 """Every table that a report needs, and the reason for each one that it lacks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from sccs import metrics
-from sccs._arguments import several
+from sccs import limits, metrics
+from sccs._arguments import number, several
 from sccs._labels import label_text
 from sccs._typing import Mask
 from sccs.analysis import digests
@@ -44,6 +44,11 @@ class Request:
     def __post_init__(self) -> None:
         if self.refits not in (None, True, False):
             raise InputError(f"`refits` must be True, False or None; found {self.refits!r}.")
+        # Checked here, or a slip would pass for a grid that could not be run.
+        for value in several(self.horizons):
+            number(value, "horizons", 1, limits.MAX_HORIZON)
+        for value in several(self.anchor_quantiles):
+            number(value, "anchor_quantiles", 0, 1)
 
 
 @dataclass
@@ -176,9 +181,11 @@ class _Comparisons:
         found, experiment, scope = self.found, self.experiment, self.scope
         tables, request = found.tables, found.request
         if request.contrasts is not None:
-            weights: Mapping = request.contrasts
-            test = partial(Study.contrast, weights=weights, settings=self._settings)
-            tables["contrasts"] = self._test(test, scope)
+            test = partial(Study.contrast, weights=request.contrasts, settings=self._settings)
+            try:
+                tables["contrasts"] = self._test(test, scope)
+            except InputError as error:
+                raise InputError(str(error).replace("`weights`", "`contrasts`")) from None
         tables["comparison"] = self._test(self._pairwise, scope)
         if len(experiment.design.conditions) > 2:
             test = partial(Study.omnibus, settings=self._settings)

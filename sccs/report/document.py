@@ -15,6 +15,10 @@ _TIED = re.compile(" ([=±≤×]) ")
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
+class Strong(str):
+    """A table's entry that is set in bold."""
+
+
 @dataclass(frozen=True)
 class Heading:
     """The title of a section (level 1) or of a part of one (level 2)."""
@@ -56,7 +60,7 @@ class Table:
     @property
     def short(self) -> bool:
         """Whether to keep the table on one page."""
-        return len(self.rows) <= 16 and sum(map(len, map("".join, self.rows))) < 1800
+        return len(self.rows) <= 12 and sum(map(len, map("".join, self.rows))) < 1000
 
     @property
     def indented(self) -> list[bool]:
@@ -114,20 +118,21 @@ class Document:
 
     def label(self, item: Table | Picture) -> str:
         """Return "Table 2" or "Figure 1"."""
-        names = [block.name for block in self.blocks if type(block) is type(item)]  # type: ignore[union-attr]
+        names = [block.name for block in self.blocks if isinstance(block, type(item))]
         kind = "Table" if isinstance(item, Table) else "Figure"
         return f"{kind} {names.index(item.name) + 1}"
 
 
 def spans(text: str) -> Iterator[tuple[str, str]]:
-    """Cut text into (kind, text): "code", "blank", "symbol" (set in italics) or "text".
+    """Cut text into (kind, text): "code", "blank", "strong", "symbol" (in italics) or "text".
 
     The kinds only choose a typeface, so a label that looks like one of them is still just text.
     """
+    plain = "strong" if isinstance(text, Strong) else "text"
     text, end = _TIED.sub("\u00a0\\1\u00a0", _CONTROL.sub(" ", text)), 0
     for match in _MARKED.finditer(text):
         kind = str(match.lastgroup)
-        yield "text", text[end : match.start()]
+        yield plain, text[end : match.start()]
         yield kind, match[kind]
         end = match.end()
-    yield "text", text[end:]
+    yield plain, text[end:]

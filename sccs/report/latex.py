@@ -28,7 +28,7 @@ _SPECIAL = {
 _RAISED = re.compile("([⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+)")
 #: The share of the line that a table takes, which leaves room for rounding.
 _WIDTH = 0.999
-_COMMANDS = {"code": "texttt", "symbol": "textit", "blank": "textbf"}
+_COMMANDS = {"code": "texttt", "symbol": "textit", "blank": "textbf", "strong": "textbf"}
 
 
 def write_latex(document: Document, folder: Path) -> None:
@@ -97,7 +97,8 @@ def _table(table: Table) -> str:
         r"\endlastfoot",
         *rows,
         r"\end{longtable}",
-        rf"\nopagebreak\vspace{{-\LTpost}}\smallskip\noindent {escape(table.legend)}\par\bigskip",
+        r"\nopagebreak\vspace{-\LTpost}\smallskip\noindent",
+        rf"\parbox{{\linewidth}}{{{escape(table.legend)}}}\par\bigskip",
         r"\endgroup",
     ]
     return "\n".join(lines) + "\n"

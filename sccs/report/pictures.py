@@ -12,7 +12,7 @@ from sccs.errors import InputError
 from sccs.io.tables import write_csv, write_workbook
 from sccs.plot.maps import _basis
 from sccs.report.document import Picture
-from sccs.report.figures import Plan
+from sccs.report.plans import Plan
 
 #: A longer table is slow to write and to open as a worksheet, so it is given as CSV alone.
 _MOST_SHEET_ROWS = 30_000
@@ -45,7 +45,7 @@ def draw_pictures(
         (folder / name).mkdir()
     for plan in plans:
         try:
-            figure = plan.draw(ax=plot.figure())
+            figure = plan.draw(ax=plot.figure(plan.width))
         except InputError as error:
             omitted[plan.name.partition(":")[0]] = f"A figure could not be drawn. {error}"
             continue

@@ -1,7 +1,10 @@
 """What was done to make a table, read from the table itself. Legends and Methods share it."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
+from sccs.analysis.digests import adjusted_floor
 from sccs.analysis.sensitivity import ALPHA
 from sccs.report.wording import Words, capital, count, grouped, pvalue, series, span
 
@@ -51,7 +54,8 @@ def test_legend(table: pd.DataFrame) -> str:
     adjusted = "The p-values are not adjusted for multiple testing."
     if method:
         adjusted = f"The p-values are adjusted over {family(table)} of this table by {method}."
-    return f"{capital(test(table))}, with {relabellings(table)} of the replicates. {adjusted}"
+    bold = f" Bold marks those of at most {ALPHA}." * bool(table["pvalue_adj"].le(ALPHA).any())
+    return f"{capital(test(table))}, with {relabellings(table)} of the replicates. {adjusted}{bold}"
 
 
 def interval(table: pd.DataFrame) -> str:
@@ -62,7 +66,8 @@ def interval(table: pd.DataFrame) -> str:
         if row["interval_method"] == "rescaled"
         else "percentile method, which covers less often than stated when replicates are few"
     )
-    return f"a hierarchical bootstrap of replicates and then cells ({count(row['n_bootstrap'], 'draw')}; {kind})"
+    draws = count(row["n_bootstrap"], "draw")
+    return f"a hierarchical bootstrap of replicates and then cells ({draws}; {kind})"
 
 
 def interval_legend(table: pd.DataFrame) -> str:
@@ -119,10 +124,17 @@ def out_of_reach(table: pd.DataFrame) -> str:
             f"{which} cannot reach p ≤ {ALPHA}: the smallest p-value that the test can give is "
             f"{span(blocked['min_pvalue'], pvalue)}, however large the effect."
         )
-    floor = tested["min_pvalue"].min()
-    if tested["adjustment"].eq("holm").all() and floor * len(tested) > ALPHA:
+    if (floor := adjusted_floor(table)) > ALPHA:
         return (
-            f"With Holm's adjustment over {family(table)}, this design cannot reach an adjusted "
-            f"p ≤ {ALPHA}: the smallest unadjusted p-value that it can give is {pvalue(floor)}."
+            f"After adjustment over {family(table)}, this design cannot reach p ≤ {ALPHA}: no "
+            f"adjusted p-value can be below {pvalue(floor)}, however large the effect."
         )
     return ""
+
+
+def places(settings: Iterable[tuple[str, str]]) -> str:
+    """Name some points (horizon, quantile) of the grid, each quantile once."""
+    horizons: dict[str, list[str]] = {}
+    for horizon, quantile in settings:
+        horizons.setdefault(quantile, []).append(horizon)
+    return "; ".join(f"quantile {q} with horizon {', '.join(h)}" for q, h in horizons.items())

@@ -17,6 +17,7 @@ import json
 import platform
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ from sccs.analysis.problem import Problem
 from sccs.analysis.storage import versions
 from sccs.errors import InputError, listing
 from sccs.io.atomic import PathLike
+from sccs.stats import Settings
 
 FILE_NAME = "provenance.json"
 FORMAT, FORMAT_VERSION = "sccs-report", 1
@@ -117,14 +119,20 @@ class Provenance:
         ``options`` are further arguments of ``report``, such as ``progress`` or a new ``source``.
         """
         arguments = self.report_arguments | {"source": self.source} | options
+        known = {*signature(scorer.report).parameters, *(field.name for field in fields(Settings))}
+        if strange := [name for name in self.report_arguments if name not in known]:
+            raise InputError(
+                f"The record has the arguments {listing(strange)}, which this sccs does not know. "
+                f"Install sccs {self.versions.get('sccs')}, which wrote it."
+            )
         return scorer.report(folder, **arguments, reproduces=self)
 
     def check_inputs(self, found: Mapping[str, str]) -> None:
         """Raise unless these are the recorded hashes."""
         if changed := _differing(self.inputs, found):
             raise InputError(
-                f"The input has changed since the report was written: its {' and '.join(changed)} "
-                "no longer match the record. Give the original data, or write a new report."
+                f"The input has changed since the report was written. It differs in: "
+                f"{', '.join(changed)}. Give the original data, or write a new report."
             )
 
     def check_tables(self, new: "Provenance") -> None:

@@ -1,7 +1,9 @@
 """Sentences on whether the findings survive other settings and the loss of a replicate."""
 
+import pandas as pd
+
 from sccs.analysis.sensitivity import ALPHA
-from sccs.report.wording import Words, count, number
+from sccs.report.wording import Words, count, number, rows_of
 
 
 def share(part: int, whole: int, noun: str) -> str:
@@ -23,7 +25,9 @@ def _kept(sign: int, verdict: int, findings: int) -> str:
     kept = f"{share(sign, findings, noun)} kept {'its' if sign == 1 else 'their'} sign"
     if sign == verdict == findings:
         return f"{kept} and stayed significant"
-    return f"{kept} and {count(verdict) if verdict else 'none'} stayed significant throughout"
+    return (
+        f"{kept}, and {f'{verdict} of them' if verdict else 'none'} stayed significant throughout"
+    )
 
 
 def sensitivity(words: Words) -> str:
@@ -33,13 +37,7 @@ def sensitivity(words: Words) -> str:
     start = f"Over {count(table['n_settings'].max(), 'setting')} of the horizon and the anchors"
     cite = words.cite("sensitivity_summary", "sensitivity_map")
     if "sign_holds" not in table:
-        least = table["min_rank_correlation"].min()
-        return (
-            f"{start}, the rank correlation of the cells' scores with those reported was never "
-            f"below {number(least, 2)}{cite}."
-            if least == least
-            else ""
-        )
+        return _described(words, table, start, cite)
     found, others = table[table["primary_significant"]], table[~table["primary_significant"]]
     gained = (others["n_significant"] > 0).sum()
     if found.empty:
@@ -50,12 +48,25 @@ def sensitivity(words: Words) -> str:
                 "which is not evidence for an effect, as many settings were tried"
             )
         return f"{start}, {verdict}{cite}."
-    text = f"{start}, {_kept(found['sign_holds'].sum(), found['significance_holds'].sum(), len(found))}{cite}."
+    kept = _kept(found["sign_holds"].sum(), found["significance_holds"].sum(), len(found))
+    text = f"{start}, {kept}{cite}."
     if gained:
-        text += f" {count(gained, 'other difference')} became significant at some setting.".replace(
-            " 1 other", " One other"
-        )
+        number_of = "One other difference" if gained == 1 else f"{gained} other differences"
+        text += f" {number_of} became significant at some setting."
     return text
+
+
+def _described(words: Words, table: pd.DataFrame, start: str, cite: str) -> str:
+    least, sentences = table["min_rank_correlation"].min(), []
+    if pd.notna(least):
+        sentences.append(
+            f"{start}, the lowest rank correlation of the cells' scores with those reported was "
+            f"{number(least, 2)}{cite}."
+        )
+    for row in rows_of(table[table["metric"] == "discounted_fate_reach"]):
+        ends = words.between(row, "min_mean", "max_mean")
+        sentences.append(f"DFR rises with the horizon by definition, and its mean ran from {ends}.")
+    return " ".join(sentences)
 
 
 def left_out(words: Words) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sccs.analysis.findings import Findings
-from sccs.report import checklist, manuscript, procedures, robustness
+from sccs.report import checklist, methods, procedures, results, robustness
 from sccs.report.document import Block, Bullets, Document, Heading, Paragraph, Picture, Table
 from sccs.report.provenance import FILE_NAME, Provenance
 from sccs.report.summary import SECONDARY, committed, summarise
@@ -77,15 +77,17 @@ class _Outline:
             yield from self._show("scores")
         yield from self._robustness()
         yield Heading("The cells")
-        yield Paragraph(f"{committed(self.words)} This section is descriptive.")
+        yield Paragraph(
+            f"This section describes the cells and tests nothing. {committed(self.words)}"
+        )
         yield from self._show("star", "embedding", "reach", "composition", "ordering", "rose")
         yield Heading("Diagnostics")
         yield from self._show("samples", "anchors", "checks")
         yield from self._cautions()
         yield Heading("Methods")
-        yield from manuscript.methods(self.words, self.record.versions)
+        yield from methods.paragraphs(self.words, self.record.versions)
         yield Heading("Results")
-        yield from manuscript.results(self.words)
+        yield from results.paragraphs(self.words)
         yield Heading("Statistics checklist")
         yield checklist.checklist(self.words, self.record)
         yield from self._reproduction()
@@ -100,9 +102,9 @@ class _Outline:
     def _design(self) -> Iterator[Block]:
         words = self.words
         yield Heading("Design")
-        yield Paragraph(manuscript.graph(words))
+        yield Paragraph(methods.graph(words))
         if self.found.experiment:
-            yield Paragraph(f"{manuscript.design(words)} {manuscript.exclusions(words)}")
+            yield Paragraph(f"{methods.design(words)} {methods.exclusions(words)}")
             yield from self._show("conditions")
         yield Heading("The scores", 2)
         declared = map(words.metric, self.found.metrics)
@@ -116,7 +118,7 @@ class _Outline:
     def _comparisons(self) -> Iterator[Block]:
         scope, found = self.words.scope, self.found
         yield Heading("Primary comparison")
-        yield _question(scope)
+        yield self._question(scope)
         if limit := procedures.out_of_reach(found.tables["comparison"]):
             yield Paragraph(limit, note=True)
         yield from self._show("omnibus", "comparison", "contrasts")
@@ -129,7 +131,9 @@ class _Outline:
         for name, title in SECONDARY.items():
             if name in found.tables or name in found.omitted:
                 yield Heading(f"{title} (secondary)", 2)
-                yield _question(name.removesuffix("_scope"))
+                yield self._question(name.removesuffix("_scope"))
+                if name in found.tables and (limit := procedures.out_of_reach(found.tables[name])):
+                    yield Paragraph(limit, note=True)
                 yield from self._show(name)
 
     def _robustness(self) -> Iterator[Block]:
@@ -152,13 +156,13 @@ class _Outline:
             Paragraph(c["message"], f"{c['kind'].removesuffix('Caution') or 'General'}.")
             for c in self.found.cautions
         ]
-        places: dict[str, list[str]] = {}
+        places: dict[str, list[tuple[str, str]]] = {}
         if "sensitivity" in self.found.tables:
             for c in self.found.tables["sensitivity"].attrs["cautions_by_setting"]:
-                place = f"horizon {c['effective_horizon']:g} with quantile {c['anchor_quantile']:g}"
+                place = f"{c['effective_horizon']:g}", f"{c['anchor_quantile']:g}"
                 places.setdefault(c["message"], []).append(place)
         raised += [
-            Paragraph(f"{message} This is at {series(where)}.", "Sensitivity grid only.")
+            Paragraph(message, f"Only at {procedures.places(where)}.")
             for message, where in places.items()
         ]
         yield Bullets(raised) if raised else Paragraph("The analysis raised none.")
@@ -180,7 +184,8 @@ class _Outline:
         )
         yield checklist.settings(record)
 
-
-def _question(name: str) -> Paragraph:
-    question, limit = _QUESTIONS[name]
-    return Paragraph(limit, question)
+    def _question(self, name: str) -> Paragraph:
+        question, limit = _QUESTIONS[name]
+        if name in ("condition", "replicate") and self.found.problem.transitions.from_ordering:
+            limit += " This graph holds no velocities, though, so it cannot show dynamics."
+        return Paragraph(limit, question)

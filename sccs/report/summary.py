@@ -4,14 +4,24 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from sccs.analysis.digests import adjusted_floor
 from sccs.analysis.sensitivity import ALPHA
 from sccs.report import procedures, robustness
 from sccs.report.document import Paragraph
 from sccs.report.wording import (
-    Row, Words, capital, count, grouped, percent, pvalue, rows_of, series, significant,
-)  # fmt: skip
+    Row,
+    Words,
+    capital,
+    count,
+    grouped,
+    percent,
+    pvalue,
+    rows_of,
+    series,
+    significant,
+)
 
-#: With more comparisons than this, only those with a finding get a sentence.
+#: The most comparisons that get a sentence of their own.
 _MOST_COMPARISONS = 6
 #: What it means for cells to have more of a metric: the phrase, and its word for more and less.
 _PLAIN = {
@@ -91,21 +101,10 @@ def _comparisons(words: Words) -> Iterator[Paragraph]:
     if limit := procedures.out_of_reach(primary):
         yield Paragraph(f"{limit} Judge the differences by their size.", "A limit of the design.")
     if "omnibus" in tables:
-        text = _verdicts(words, rows_of(tables["omnibus"]), "The conditions differ in {}.")
-        yield Paragraph(f"{text[:-1]}{words.cite('omnibus')}.", "All conditions.")
-    groups = list(grouped(primary))
-    shown = [g for g in groups if len(groups) <= _MOST_COMPARISONS or any(map(significant, g[1]))]
-    for name, rows in shown[:_MOST_COMPARISONS]:
-        yield Paragraph(_pair(words, rows), f"{name} ({words.sample_size(rows)}).")
-    if len(groups) > _MOST_COMPARISONS:
-        yield Paragraph(
-            f"Of the {count(len(groups))} pairs of conditions, {count(len(shown))} differ "
-            f"significantly in at least one score{words.cite('comparison')}.",
-            "All pairs.",
-        )
+        yield Paragraph(_verdicts(words, "omnibus", rows_of(tables["omnibus"])), "All conditions.")
+    yield from _pairs(words, primary)
     for name, rows in grouped(tables.get("contrasts", pd.DataFrame())):
-        text = _verdicts(words, rows, "It differs from zero for {}.")
-        yield Paragraph(f"{text[:-1]}{words.cite('contrasts')}.", f"Contrast {name}.")
+        yield Paragraph(_verdicts(words, "contrasts", rows), f"The contrast “{name}”.")
     if not all(map(significant, rows_of(primary))):
         yield Paragraph(
             f"Here “significant” means an {words.adjusted}-value of at most {ALPHA}. A difference "
@@ -124,21 +123,60 @@ def _comparisons(words: Words) -> Iterator[Paragraph]:
             yield Paragraph(f"Not in this report. {omitted[name]}", f"{title} (secondary).")
 
 
-def _pair(words: Words, rows: list[Row]) -> str:
-    tested = [row for row in rows if pd.notna(row["pvalue"])]
-    if not tested:
-        return "No test was possible; the cautions say why."
-    found = [row for row in tested if significant(row)]
-    best = min(tested, key=lambda row: (row["pvalue_adj"], -abs(row["effect"])))
-    figures = series(
-        f"{words.outcome(row)} ({words.estimate(row)}; {words.adjusted} = {pvalue(row['pvalue_adj'])})"
-        for row in sorted(words.beside([best], tested), key=lambda row: row is not best)
+def _pairs(words: Words, table: pd.DataFrame) -> Iterator[Paragraph]:
+    groups = list(grouped(table))
+    if len(groups) == 1:
+        rows = groups[0][1]
+        text = _pair(words, rows) if any(map(significant, rows)) else _nothing(words, "comparison")
+        yield Paragraph(f"{text} This rests on {words.sample_size(rows)}.", "Primary comparison.")
+        return
+    shown = [(name, rows) for name, rows in groups if any(map(significant, rows))]
+    if not shown:
+        yield Paragraph(_nothing(words, "comparison"), "Pairs of conditions.")
+        return
+    text = (
+        f"{capital(robustness.share(len(shown), len(groups), 'comparison'))} found a significant "
+        f"difference in at least one score{words.cite('comparison')}."
     )
-    figures = figures.replace("), ", "), the product of ", len(words.beside([best], tested)) > 1)
-    if not found:
-        return f"None of the differences is significant. The evidence is strongest for {figures}."
-    text = f"{_changes(words, found)} The evidence is strongest for {figures}."
-    return f"{text} {_undecided(words, [row for row in tested if not significant(row)])}".strip()
+    if len(shown) > _MOST_COMPARISONS:
+        text += f" The first {_MOST_COMPARISONS} follow."
+    yield Paragraph(text, "Pairs of conditions.")
+    for name, rows in shown[:_MOST_COMPARISONS]:
+        yield Paragraph(_pair(words, rows), f"{name}.")
+
+
+def _pair(words: Words, rows: list[Row]) -> str:
+    """Describe a comparison that has a finding, with the numbers of the clearest one."""
+    tested = [row for row in rows if pd.notna(row["pvalue"])]
+    found = [row for row in tested if significant(row)]
+    best = min(found, key=lambda row: (row["pvalue_adj"], -abs(row["effect"])))
+
+    def figures(row: Row) -> str:
+        p = f"{words.adjusted} = {pvalue(row['pvalue_adj'])}"
+        return f"{words.outcome(row)} ({words.estimate(row)}; {p})"
+
+    which = "clearest" if len(found) > 1 else "significant"
+    text = f"{_changes(words, found)} The {which} result is {figures(best)}"
+    if factors := [row for row in words.beside([best], tested) if row is not best]:
+        text += f", the product of {series(map(figures, factors))}"
+    return f"{text}. {_undecided(words, rows)}".strip()
+
+
+def _nothing(words: Words, name: str) -> str:
+    """Describe a table without a finding, and say so if it could not have had one."""
+    table = words.found.tables[name]
+    floor, rows = adjusted_floor(table), rows_of(table)
+    text = (
+        f"No test is significant; the smallest {words.adjusted}-value is "
+        f"{pvalue(table['pvalue_adj'].min())}{words.cite(name)}."
+    )
+    if floor <= ALPHA:
+        return text
+    text += " With this design, none could be."
+    extreme = [row for row in rows if row["pvalue_adj"] <= floor * (1 + 1e-9)]
+    if extreme and len(words.beside(extreme, rows)) == len(extreme):
+        text += f" The result for {words.outcomes(extreme)} is as extreme as the design allows."
+    return text
 
 
 def _changes(words: Words, rows: list[Row]) -> str:
@@ -149,7 +187,7 @@ def _changes(words: Words, rows: list[Row]) -> str:
         own = [row for row in rows if row["metric"] == name]
         fallback = f"have {{}} {declared.label.lower()}{' for' * bool(own[0]['fate'])}"
         phrase, *degrees = _PLAIN.get(name, (fallback, "higher", "lower"))
-        parts = []
+        parts: list[str] = []
         for degree, rising in zip(degrees, (True, False), strict=True):
             if fates := [row["fate"] or "" for row in own if (row["effect"] > 0) == rising]:
                 # "lean more toward A and less toward B" has its verb once.
@@ -167,37 +205,36 @@ def _changes(words: Words, rows: list[Row]) -> str:
 
 
 def _undecided(words: Words, rows: list[Row]) -> str:
-    if not rows:
-        return ""
-    start, verb = ("The difference", "is") if len(rows) == 1 else ("The differences", "are")
-    return f"{start} in {words.outcomes(rows)} {verb} not significant."
-
-
-def _verdicts(words: Words, rows: list[Row], sentence: str) -> str:
-    found = [row for row in rows if significant(row)]
     rest = [row for row in rows if pd.notna(row["pvalue"]) and not significant(row)]
+    return f"The test is not significant for {words.outcomes(rest)}." if rest else ""
+
+
+def _verdicts(words: Words, name: str, rows: list[Row]) -> str:
+    """Describe the omnibus test or one contrast."""
+    found = [row for row in rows if significant(row)]
     if not found:
-        return "The test is not significant for any score."
-    ending = f" The test is not significant for {words.outcomes(rest)}." if rest else ""
-    return sentence.format(words.outcomes(found)) + ending
+        return f"The test is not significant for any score{words.cite(name)}."
+    text = f"The conditions differ in {words.outcomes(found)}"
+    if name == "contrasts":
+        signs = {
+            sign: [row for row in found if (row["effect"] > 0) == (sign == "positive")]
+            for sign in ("positive", "negative")
+        }
+        parts = (f"{sign} for {words.outcomes(own)}" for sign, own in signs.items() if own)
+        text = f"It is {', and '.join(parts)}"
+    return f"{text}{words.cite(name)}. {_undecided(words, rows)}".strip()
 
 
 def _secondary(words: Words, name: str) -> str:
     table = words.found.tables[name]
     groups, rows = list(grouped(table)), rows_of(table)
-    found = [row for row in rows if significant(row)]
-    if not found:
-        text = f"No test is significant{words.cite(name)}."
-        unreachable = table["min_pvalue"].min() > ALPHA
-        return f"{text} With this design, none could be." if unreachable else text
-    if len(groups) > 1:
-        names = [heading for heading, own in groups if any(map(significant, own))]
-        where = series(names) if len(names) <= _MOST_COMPARISONS else count(len(names), "pair")
-        return (
-            f"{capital(robustness.share(len(found), table['pvalue'].count(), 'test'))} "
-            f"{'is' if len(found) == 1 else 'are'} significant, in {where}{words.cite(name)}."
-        )
-    rest = [row for row in rows if pd.notna(row["pvalue"]) and not significant(row)]
+    if not (found := [row for row in rows if significant(row)]):
+        return _nothing(words, name)
+    if len(groups) == 1:
+        return f"{_changes(words, found)[:-1]}{words.cite(name)}. {_undecided(words, rows)}".strip()
+    names = [heading for heading, own in groups if any(map(significant, own))]
+    where = series(names) if len(names) <= _MOST_COMPARISONS else count(len(names), "pair")
     return (
-        f"{_changes(words, found)} {_undecided(words, rest)}".strip()[:-1] + f"{words.cite(name)}."
+        f"{capital(robustness.share(len(found), table['pvalue'].count(), 'test'))} "
+        f"{'is' if len(found) == 1 else 'are'} significant, in {where}{words.cite(name)}."
     )

@@ -1,5 +1,6 @@
 """The printed tables, with their legends."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -7,13 +8,25 @@ import pandas as pd
 
 from sccs.analysis.sensitivity import ALPHA
 from sccs.report import procedures
-from sccs.report.document import Table
+from sccs.report.document import Strong, Table
 from sccs.report.wording import (
-    MISSING, Row, Words, capital, count, grouped, number, percent, pvalue, rows_of, span,
-)  # fmt: skip
+    MISSING,
+    Row,
+    Words,
+    capital,
+    count,
+    grouped,
+    number,
+    percent,
+    pvalue,
+    rows_of,
+    significant,
+    span,
+)
 
 #: A longer table is printed only this far. Its CSV file has every row.
 _MOST_ROWS = 400
+_POINT = re.compile(r"effective_horizon (\S+) with anchor_quantile ([^;]+)")
 #: A column: its header, its alignment, and how to write a row's entry.
 Column = tuple[str, str, Callable[[Row], str]]
 
@@ -75,13 +88,14 @@ def _named(header: str, column: str) -> Column:
     return header, "l", lambda row: MISSING if pd.isna(row[column]) else str(row[column])
 
 
-def _tests(words: Words, table: pd.DataFrame, letter: str) -> list[Column]:
-    columns: list[Column] = [
-        (letter, "r", lambda row: number(row["statistic"], 2)),
-        ("p", "r", lambda row: pvalue(row["pvalue"])),
-        ("Adjusted p", "r", lambda row: pvalue(row["pvalue_adj"])),
-    ]
-    return columns[: 2 if table["adjustment"].eq("none").all() else 3]
+def _tests(table: pd.DataFrame, letter: str) -> list[Column]:
+    def judged(row: Row) -> str:
+        return (Strong if significant(row) else str)(pvalue(row["pvalue_adj"]))
+
+    statistic: Column = (letter, "r", lambda row: number(row["statistic"], 2))
+    if table["adjustment"].eq("none").all():
+        return [statistic, ("p", "r", judged)]
+    return [statistic, ("p", "r", lambda row: pvalue(row["pvalue"])), ("Adjusted p", "r", judged)]
 
 
 def _conditions(words: Words, name: str) -> Table:
@@ -120,7 +134,7 @@ def _omnibus(words: Words, name: str) -> Table:
         _named("Lowest mean", "lowest_condition"),
         _named("Highest mean", "highest_condition"),
         ("Range of means", "r", lambda row: words.value(row, "range_of_means")),
-        *_tests(words, table, "F"),
+        *_tests(table, "F"),
     ]
     legend = f"n counts {words.unit}.", procedures.test_legend(table)
     return _table(words, name, "Tests of any difference among the conditions.", columns, *legend)
@@ -163,7 +177,8 @@ def _effects(words: Words, name: str) -> Table:
         columns.append(("Range by chance", "r", lambda row: words.between(row, *ends)))
         legend.append(
             f"The range by chance holds the central {words.level} of the differences under "
-            "relabelling. It is not a confidence interval."
+            "relabelling. It is not a confidence interval. Any cut makes the replicates on each "
+            "side of it alike, so t is large by chance too: only the p-value shows its weight."
         )
     elif table["ci_lower"].notna().any():
         columns.append(
@@ -179,7 +194,7 @@ def _effects(words: Words, name: str) -> Table:
         "pooled_scope": f"Secondary comparison, on {procedures.GRAPHS['pooled']}.",
         "condition_scope": f"Secondary comparison, on {procedures.GRAPHS['condition']}.",
     }
-    columns += _tests(words, table, "t")
+    columns += _tests(table, "t")
     return _table(words, name, titles[name], columns, *legend, procedures.test_legend(table))
 
 
@@ -190,8 +205,11 @@ def _sensitivity(words: Words, name: str) -> Table:
     def holds(row: Row, what: str) -> str:
         if pd.isna(row["primary_effect"]):
             return MISSING
-        places = row[f"{what}_changes_at"].replace("effective_horizon", "horizon")
-        return f"No: {places.replace('anchor_quantile', 'quantile')}" if places else "Yes"
+        text = row[f"{what}_changes_at"]
+        whole = [part for part in text.split("; ") if part and not _POINT.match(part)]
+        whole = [part.removeprefix("effective_").removeprefix("anchor_") for part in whole]
+        where = "; ".join(filter(None, [*whole, procedures.places(_POINT.findall(text))]))
+        return f"No: {where}" if where else "Yes"
 
     columns: list[Column] = [
         ("Score", "l", words.heading),
@@ -211,18 +229,16 @@ def _sensitivity(words: Words, name: str) -> Table:
             ("Same verdict throughout", "l", lambda row: holds(row, "significance")),
         ]
         legend.append(
-            f"The verdict is whether the {words.adjusted}-value is at most {ALPHA}. After “No” come "
-            "the settings at which the result departs from the primary one."
+            f"The verdict is whether the {words.adjusted}-value is at most {ALPHA}. After “No” "
+            "come the settings at which the result departs from the primary one."
         )
     return _table(words, name, "Sensitivity to the horizon and the anchors.", columns, *legend)
 
 
 def _left_out(words: Words, name: str) -> Table:
     def influential(row: Row) -> str:
-        paired = words.parameters["design"] == "paired"
-        return row["most_influential"] + (
-            "" if paired else f" ({row['most_influential_condition']})"
-        )
+        reused = words.parameters["design"] == "independent"
+        return row["most_influential"] + f" ({row['most_influential_condition']})" * reused
 
     columns: list[Column] = [
         ("Score", "l", words.heading),

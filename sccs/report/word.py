@@ -1,6 +1,7 @@
 """A document as a Word file, with real styles and editable tables."""
 
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +33,13 @@ _STYLES = {
 def write_word(document: Document, path: Path) -> None:
     """Write the file."""
     word = _Word(document)
-    for block in document.blocks:
+    for block, after in zip_longest(document.blocks, document.blocks[1:]):
         match block:
             case Heading():
                 word.add(f"Heading {block.level}", block.text)
             case Paragraph():
-                word.add("Note" if block.note else "Normal", block.text, block.lead)
+                added = word.add("Note" if block.note else "Normal", block.text, block.lead)
+                added.paragraph_format.keep_with_next = isinstance(after, Table | Picture)
             case Bullets():
                 for item in block.items:
                     word.add("List Bullet", item.text, item.lead)
@@ -53,6 +55,7 @@ class _Word:
         self.document, self.file = document, docx.Document()
         self.styles = {name: self._style(name, *look) for name, look in _STYLES.items()}
         self.file.styles["Note"].paragraph_format.left_indent = Mm(5)
+        self.file.styles["Legend"].paragraph_format.keep_together = True
         self.file.styles["Caption"].paragraph_format.keep_with_next = True
         section = self.file.sections[0]
         section.page_width, section.page_height = Mm(210), Mm(297)
@@ -90,7 +93,7 @@ class _Word:
         for content, strong in ((bold, True), (text, False)):
             for kind, part in filter(lambda span: span[1], spans(content)):
                 run = paragraph.add_run(part)
-                if strong:
+                if strong or kind == "strong":
                     run.bold = True
                 if kind == "symbol":
                     run.italic = True
@@ -108,7 +111,7 @@ class _Word:
         scale = min(Mm(_TALLEST_MM) / shape.height, 1)
         shape.width, shape.height = int(shape.width * scale), int(shape.height * scale)
         lead = f"{self.document.label(picture)}. {picture.title}"
-        self.add("Legend", picture.legend, lead).paragraph_format.keep_together = True
+        self.add("Legend", picture.legend, lead)
 
     def add_table(self, table: Table) -> None:
         self.add("Caption", f"{self.document.label(table)}. {table.title}")

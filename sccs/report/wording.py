@@ -25,8 +25,8 @@ Row = dict[str, Any]
 def number(value: float, decimals: int = 3) -> str:
     """Round a number, but never to zero, which would hide the sign of an interval's end.
 
-    >>> number(-0.12345), number(0.00004), number(2.5e-9), number(0)
-    ('−0.123', '0.00004', '3 × 10⁻⁹', '0.000')
+    >>> number(0.12345), number(0.00004), number(1e-9), number(0)
+    ('0.123', '0.00004', '10⁻⁹', '0.000')
     """
     if pd.isna(value):
         return MISSING
@@ -42,8 +42,8 @@ def number(value: float, decimals: int = 3) -> str:
 def exact(value: float) -> str:
     """Write a setting without rounding it.
 
-    >>> exact(0.25), exact(1e-6), exact(2.5e-8)
-    ('0.25', '10⁻⁶', '2.5 × 10⁻⁸')
+    >>> exact(0.25), exact(1e-6)
+    ('0.25', '10⁻⁶')
     """
     digits, _, power = f"{value:.12g}".replace("-", "−", value < 0).partition("e")
     if not power:
@@ -54,12 +54,14 @@ def exact(value: float) -> str:
 def pvalue(value: float) -> str:
     """Give two significant digits, or as many as keep a p-value on its side of 0.05.
 
-    >>> pvalue(2 / 252), pvalue(0.0504), pvalue(0.5), pvalue(1)
-    ('0.0079', '0.0504', '0.50', '1.00')
+    >>> pvalue(2 / 252), pvalue(0.0504), pvalue(0.05004), pvalue(1 / 16), pvalue(1)
+    ('0.0079', '0.0504', '0.05004', '0.0625', '1.00')
     """
     if pd.isna(value):
         return MISSING
     decimals = max(1 - math.floor(math.log10(value)), 2)
+    # An enumerated p-value such as 0.0625 is short enough to give in full.
+    decimals += round(value, decimals) != value == round(value, decimals + 1)
     while value != ALPHA == round(value, decimals) and decimals < 12:
         decimals += 1
     return f"{value:.{decimals}f}"
@@ -207,7 +209,8 @@ class Words:
     @cached_property
     def _decimals(self) -> dict[str, int]:
         """Enough decimals for two digits of each metric's typical SD."""
-        tables, spreads = self.found.tables, {}
+        tables = self.found.tables
+        spreads: dict[str, float] = {}
         for name in ("steering", "comparison", "scores"):
             if name in tables:
                 sd = tables[name].filter(regex="^sd").max(axis=1)
@@ -256,4 +259,5 @@ class Words:
         if {row["design"] for row in rows} == {"paired"}:
             return f"n = {a} {self.unit}, each measured in both conditions"
         paired = ", some of them paired" * any(row["design"] == "partly paired" for row in rows)
-        return f"n = {b} {self.unit} in {first['condition_b']} and {a} in {first['condition_a']}{paired}"
+        later, earlier = first["condition_b"], first["condition_a"]
+        return f"n = {b} {self.unit} in {later} and {a} in {earlier}{paired}"

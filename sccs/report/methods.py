@@ -1,25 +1,24 @@
-"""Methods and Results, ready to paste. Every number is read from a table."""
+"""Methods, ready to paste. Every setting is read from the analysis."""
 
 from collections.abc import Iterator, Mapping
 
-import pandas as pd
-
 from sccs.analysis.sensitivity import ALPHA
-from sccs.report import procedures, robustness
+from sccs.report import procedures
 from sccs.report.document import Paragraph
-from sccs.report.summary import committed
 from sccs.report.wording import (
-    Row, Words, capital, count, exact, grouped, pvalue, rows_of, series, significant, span,
-)  # fmt: skip
+    Words,
+    count,
+    exact,
+    grouped,
+    rows_of,
+    series,
+    span,
+)
 
-#: A table with up to this many rows is written out in full; of a longer one, what is significant.
-_FULL_ROWS = 10
-#: The most comparisons that get a paragraph of their own.
-_MOST_COMPARISONS = 10
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
 
 
-def methods(words: Words, versions: Mapping[str, str]) -> list[Paragraph]:
+def paragraphs(words: Words, versions: Mapping[str, str]) -> list[Paragraph]:
     """Return the paragraphs of Methods."""
     paragraphs = [Paragraph(" ".join(_scoring(words)), "Fate commitment scores.")]
     if words.found.experiment:
@@ -54,7 +53,7 @@ def graph(words: Words) -> str:
     parameters, cells = words.parameters, words.found.tables["cells"].iloc[0]
     kind = "a cell–cell transition graph"
     if parameters["graph_from_ordering"]:
-        kind = "a neighbour graph without velocities, directed at most by a pseudotime"
+        kind = "a transition graph derived from a neighbour graph, without velocities"
     elif parameters["graph"].startswith("scVelo"):
         kind = "the transition matrix of scVelo's RNA-velocity graph"
     elif parameters["graph"].startswith("CellRank"):
@@ -109,7 +108,8 @@ def design(words: Words) -> str:
     """Describe the unit, the exact n and the cells that were compared."""
     parameters, tables = words.parameters, words.found.tables
     sizes = series(
-        f"{count(row['n_replicates'])} in {row['condition']} ({count(row['n_tested_cells'], 'cell')})"
+        f"{count(row['n_replicates'])} in {row['condition']} "
+        f"({count(row['n_tested_cells'], 'cell')})"
         for row in rows_of(tables["conditions"])
     )
     kinds = set(tables["comparison"]["design"].dropna())
@@ -192,7 +192,7 @@ def multiplicity(words: Words) -> str:
     """Describe the adjustment, its family and the level."""
     primary = words.found.tables["comparison"]
     if not (method := procedures.ADJUSTMENTS.get(primary["adjustment"].iloc[0])):
-        return f"The p-values were not adjusted for multiple testing; p ≤ {ALPHA} was called significant."
+        return f"No adjustment was made for multiple testing; p ≤ {ALPHA} was called significant."
     rate = (
         "false discovery rate"
         if primary["adjustment"].iloc[0] == "bh"
@@ -253,100 +253,3 @@ def _further(words: Words) -> Iterator[str]:
         yield procedures.grid(words)
     if "leave_one_out" in tables:
         yield "The primary comparison was also repeated without each replicate in turn."
-
-
-def results(words: Words) -> list[Paragraph]:
-    """Return the paragraphs of Results."""
-    tables = words.found.tables
-    texts = list(_compared(words) if "comparison" in tables else _described(words))
-    texts.append(f"{robustness.sensitivity(words)} {robustness.left_out(words)}".strip())
-    return [Paragraph(text) for text in texts if text]
-
-
-def _described(words: Words) -> Iterator[str]:
-    rows = rows_of(words.found.tables["scores"])
-    total = int(words.found.tables["cells"]["n_analysed"].iloc[0])
-    values = series(
-        f"{words.outcome(row)} was {words.centre(row)}"
-        + f" (n = {count(row['n_cells'])})" * (row["n_cells"] != total)
-        for row in rows
-    )
-    yield (
-        f"In the root (mean ± SD; n = {count(total, 'cell')}), {values}{words.cite('scores')}. "
-        f"{committed(words)}"
-    )
-
-
-def _compared(words: Words) -> Iterator[str]:
-    tables = words.found.tables
-    yield procedures.out_of_reach(tables["comparison"])
-    openings = {
-        "omnibus": "We first tested for any difference among the conditions",
-        "comparison": "We compared {}",
-        "contrasts": "We tested the planned contrast {}",
-        "steering": "As a secondary analysis, we compared fate steering in {}",
-        "pooled_scope": "As a secondary analysis on the pooled graph, we compared {}",
-        "condition_scope": "As a secondary analysis on the graph cut by condition, we compared {}",
-    }
-    for name, opening in openings.items():
-        if name not in tables:
-            continue
-        groups, secondary = list(grouped(tables[name])), opening.startswith("As a secondary")
-        if len(groups) > (1 if secondary else _MOST_COMPARISONS):
-            yield _counted(
-                words, name, opening.format(count(len(groups), "pair") + " of conditions")
-            )
-            continue
-        full = len(tables[name]) <= _FULL_ROWS and not secondary
-        for heading, rows in groups:
-            subject = heading if name == "contrasts" else heading.replace(" versus ", " and ", 1)
-            figures = ("superplots", "forest") if name == "comparison" else ()
-            start = f"{opening.format(subject)} ({words.sample_size(rows)}"
-            start += words.cite(name, *figures).replace(" (", "; ")
-            yield " ".join([f"{start}.", *_sentences(words, rows, full)])
-
-
-def _counted(words: Words, name: str, opening: str) -> str:
-    table = words.found.tables[name]
-    found = sum(map(significant, rows_of(table)))
-    return (
-        f"{opening}{words.cite(name)}. {capital(robustness.share(found, table['pvalue'].count(), 'test'))} "
-        f"{'was' if found < 2 else 'were'} significant (smallest {words.adjusted} = "
-        f"{pvalue(table['pvalue_adj'].min())})."
-    )
-
-
-def _sentences(words: Words, rows: list[Row], full: bool) -> Iterator[str]:
-    tested = [row for row in rows if pd.notna(row["pvalue"])]
-    told = tested if full else words.beside([row for row in tested if significant(row)], tested)
-    yield from (_sentence(words, row) for row in told)
-    if rest := [row for row in tested if not any(row is other for other in told)]:
-        yield (
-            f"The {'test was' if len(rest) == 1 else 'tests were'} not significant for "
-            f"{words.outcomes(rest)}, with {words.adjusted} = "
-            f"{span((row['pvalue_adj'] for row in rest), pvalue)}."
-        )
-    if untested := [row for row in rows if pd.isna(row["pvalue"])]:
-        yield f"{capital(words.outcomes(untested))} could not be tested."
-
-
-def _sentence(words: Words, row: Row) -> str:
-    outcome, evidence, found = words.outcome(row), words.evidence(row), significant(row)
-    if "contrast" in row:
-        verdict = ("positive" if row["effect"] > 0 else "negative") if found else "not significant"
-        return f"For {outcome}, it was {verdict} ({words.estimate(row, 'estimate')}; {evidence})."
-    if "range_of_means" in row:
-        if not found:
-            return f"For {outcome}, the test was not significant ({evidence})."
-        ends = f"lowest in {row['lowest_condition']} and highest in {row['highest_condition']}"
-        return f"{capital(outcome)} differed, and was {ends} ({evidence})."
-    modelled = procedures.adjusted_for(words) or row["design"] == "partly paired"
-    name = "adjusted difference" if modelled else "difference"
-    figures = (
-        f"({words.centre(row, '_b')} versus {words.centre(row, '_a')}; {words.estimate(row, name)}; "
-        f"{evidence})"
-    )
-    if not found:
-        return f"The difference in {outcome} was not significant {figures}."
-    direction = "higher" if row["effect"] > 0 else "lower"
-    return f"{capital(outcome)} was {direction} in {row['condition_b']} {figures}."
