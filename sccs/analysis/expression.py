@@ -125,7 +125,7 @@ class Expression:
                 shape = len(indptr) - 1, span.stop - span.start
                 part = sp.csr_array((data, indices, indptr.view(np.int64)), shape)
                 wanted = part[:, [genes[at] - span.start for at in inside]]
-                values[np.ix_(cells, inside)] = wanted.toarray()[rows]
+                values[cells[:, None], inside] = wanted.toarray()[rows]
         return np.log1p(values * self.survey.scale[:, None]) if normalize else values
 
     def _blocks(self) -> Iterator[_Block]:

@@ -188,7 +188,7 @@ def _adjust(
     scores: Floats, terms: Floats, codes: Ints, samples: Samples, options: Options
 ) -> tuple[dict[int, tuple[Ints, Adjusted]], list[str]]:
     """Return the cells and fit of each usable sample, by unit, and the names of the others."""
-    fits = {}
+    fits: dict[int, tuple[Ints, Adjusted]] = {}
     for sample in np.argsort(samples.units, kind="stable").tolist():
         own = np.flatnonzero(codes == sample)
         if (

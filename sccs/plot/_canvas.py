@@ -76,7 +76,12 @@ def source_data(drawn: Target) -> dict[str, pd.DataFrame]:
 
 def key(marker: str = "o", color: str = INK, **style: Any) -> Line2D:
     """Return a symbol for a legend."""
-    plain = {"linestyle": "", "markersize": 4, "markeredgewidth": 0.7, "linewidth": 1}
+    plain: dict[str, Any] = {
+        "linestyle": "",
+        "markersize": 4,
+        "markeredgewidth": 0.7,
+        "linewidth": 1,
+    }
     return Line2D([], [], marker=marker, color=color, **(plain | style))
 
 
@@ -123,14 +128,15 @@ class Canvas:
         gaps = {} if automatic else {"wspace": 0.6, "hspace": 0.6}
         return place.subgridspec(rows, columns, **ratios, **gaps)
 
-    def add(self, place: Any, **options: Any) -> Axes:
+    def add(self, place: Any) -> Axes:
         """Return the Axes at a place in the grid."""
         parent: Any = self.target.figure
-        self.axes.append(self.target if place is None else parent.add_subplot(place, **options))
+        ax: Any = self.target if place is None else parent.add_subplot(place)
+        self.axes.append(ax)
         # Ticks are made on demand and copy the first, so make that while the style holds.
-        for axis in (self.axes[-1].xaxis, self.axes[-1].yaxis):
+        for axis in (ax.xaxis, ax.yaxis):
             axis.get_major_ticks(1)
-        return self.axes[-1]
+        return ax
 
     def panels(self, count: int, rows: int, columns: int, height: float) -> list[Axes]:
         """Return some equal panels, row by row."""

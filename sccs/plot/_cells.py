@@ -125,7 +125,7 @@ class Cells:
         scored = np.flatnonzero(self.result.selected)
         expression = Expression.open(self.adata, layer, cells, scored, "adata")
         counts = expression.survey.counts
-        values = expression.columns([np.argmax(known == name) for name in names], counts)
+        values = expression.columns([int(np.argmax(known == name)) for name in names], counts)
         label = "log(1 + counts per 10,000)" if counts else "Expression"
         return [Shade(n, label, n, v, own_scale=True) for n, v in zip(names, values.T, strict=True)]
 

@@ -74,7 +74,7 @@ def scatter(
     panels, width = _panels(canvas, colorings, subsets, len(scales), shape, panel_width)
     # Drawn in a scrambled order, so that no group hides another whatever the order of the rows.
     order = np.arange(len(plane.points)) if binned else np.argsort(scramble(plane.names))
-    order, tables = order[np.isfinite(plane.points).all(axis=1)[order]], []
+    order, tables = order[np.isfinite(plane.points.sum(axis=1))[order]], []
     shown = order[subsets.codes[order] >= 0]
     size = np.clip(
         900 * width**2 / max(len(order if behind else shown) + len(plane.others), 1), 1, 12
@@ -186,7 +186,7 @@ def _scale(values: Floats, bounds: tuple[float, float]) -> ScalarMappable:
 def _image(ax: Axes, plane: Plane, bins: Ints, colors: Any) -> None:
     image = np.zeros((_BINS**2, 4))
     image[bins] = colors
-    box = tuple(plane.box.T.ravel())
+    box: Any = tuple(plane.box.T.ravel())
     ax.imshow(
         image.reshape(_BINS, _BINS, 4),
         origin="lower",

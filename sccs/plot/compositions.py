@@ -10,7 +10,7 @@ from matplotlib.patches import Circle, Wedge
 
 from sccs import metrics
 from sccs._arguments import choice, several, whole
-from sccs._typing import Floats
+from sccs._typing import Floats, Ints
 from sccs.analysis.result import ScoreResult
 from sccs.errors import InputError
 from sccs.plot._canvas import Target, drawing, key
@@ -76,38 +76,38 @@ def composition(
     names = np.array(subsets.names, object)[used]
     labels = [wrap(f"{name} ({n:,})", 1.6) for name, n in zip(names, counts[used], strict=True)]
     left, row = extent(labels)
-    tables, entries = {}, {}
+    tables: dict[str, pd.DataFrame] = {}
+    entries: dict[str, Any] = {}
     with drawing(ax) as canvas:
         canvas.choose_width(left + 1.3 * len(kinds))
         panels = canvas.panels(len(kinds), 1, len(kinds), len(used) * (row + 0.07) + 0.55)
         for panel, name in zip(panels, kinds, strict=True):
-            groups = cells.groups("status" if name == "status" else "dominant_fate", "kind")
-            values = (
-                np.eye(len(groups.colors))[groups.codes]
-                if name == "status"
-                else result.values("commitment_contribution")
-            )
-            means = column_means(values, codes, len(counts))[0][used]
-            totals = means.sum(axis=1, keepdims=True)
-            shares = means / np.where(totals > 0, totals, np.nan)
+            shares, groups = _shares(cells, name, codes, len(counts))
+            shares, k = shares[used], len(groups.colors)
             _stack(panel, np.nan_to_num(shares), list(groups.colors.values()))
-            panel.set_yticks(
-                *((range(len(used)), labels) if panel is panels[0] else ([], [])), **LITERAL
-            )
-            panel.set_xlabel(_KINDS[name])
-            seen = zip(groups.colors.items(), (shares > 0).any(axis=0), strict=True)
-            entries |= {label: key("s", color) for (label, color), some in seen if some}
-            k = len(groups.colors)
+            panel.set(xlabel=_KINDS[name], yticks=[])
+            seen = zip(groups.colors.items(), np.nansum(shares, axis=0), strict=True)
+            entries |= {label: key("s", color) for (label, color), total in seen if total}
+            sizes = {"subset": names.repeat(k), "n_cells": counts[used].repeat(k)}
             tables[name] = pd.DataFrame(
-                {
-                    "subset": names.repeat(k),
-                    "n_cells": counts[used].repeat(k),
-                    name: groups.names * len(used),
-                    "share": shares.ravel(),
-                }
+                sizes | {name: groups.names * len(used), "share": shares.ravel()}
             )
+        panels[0].set_yticks(range(len(used)), labels, **LITERAL)
         canvas.legend(entries)
         return canvas.finish(**tables)
+
+
+def _shares(cells: Cells, kind: str, codes: Ints, n_subsets: int) -> tuple[Floats, Groups]:
+    """Return the shares, as subsets by statuses or fates, and those groups."""
+    if kind == "status":
+        groups = cells.groups("status", "kind")
+        values = np.eye(len(groups.colors))[groups.codes]
+    else:
+        groups = cells.groups("dominant_fate", "kind")
+        values = cells.result.values("commitment_contribution")
+    means = column_means(values, codes, n_subsets)[0]
+    totals = means.sum(axis=1, keepdims=True)
+    return means / np.where(totals > 0, totals, np.nan), groups
 
 
 def _stack(ax: Axes, shares: Floats, colors: list[str]) -> None:

@@ -159,7 +159,7 @@ def embedding(
     cells = Cells(result, adata)
     colorings, subsets = cells.colorings(color, fate, layer), cells.groups(split_by, "split_by")
     name, points = _basis(adata, basis)
-    rows, others = cells.rows, np.isfinite(points).all(axis=1)
+    rows, others = cells.rows, np.isfinite(points.sum(axis=1))
     others[rows] = False
     plane = Plane(result.cells, points[rows], (f"{name} 1", f"{name} 2"), points[others])
     (left, bottom), (right, top) = plane.box + np.outer([-0.03, 0.03], np.ptp(plane.box, axis=0))

@@ -202,7 +202,8 @@ def _effect_beside(ax: Axes, rows: pd.DataFrame, ticks: Mapping[str, str]) -> No
         return
     ax.plot([0.36, 2.25], [origin] * 2, color=GREY, linewidth=0.5, linestyle=(0, (3, 2)), zorder=2)
     _tables.draw_effects(ax, rows, [1.85] * len(rows), upright=True, origin=origin)
-    right = ax.secondary_yaxis("right", functions=(lambda y: y - origin, lambda y: y + origin))
+    shifts: Any = (lambda y: y - origin, lambda y: y + origin)
+    right = ax.secondary_yaxis("right", functions=shifts)
     right.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     right.yaxis.get_major_ticks(1)
     name = " − ".join(ticks[rows[f"condition_{side}"].iloc[0]] for side in "ba")

@@ -57,7 +57,8 @@ def regression(adata, scorer, gene, cells):
 
 
 def test_without_replicates_effects_are_those_of_ols_and_have_no_pvalues(adata, scorer):
-    table = scorer.associate_genes(fate="B", covariates=["cycle", "lane"]).set_index("gene")
+    table = scorer.associate_genes(fate="B", covariates=["cycle", "lane"], min_detected=1)
+    table = table.set_index("gene")
     assert not [name for name in table if name.startswith(("pvalue", "ci_"))]
     assert table.effect.dropna().is_monotonic_decreasing
     for gene in adata.var_names[:20]:
