@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,8 @@ class Results:
     columns: dict[str, Any] = field(default_factory=dict)
     #: The hypothesis, the outcomes and the reason, for rows that have no test.
     untested: list[tuple[int, Ints, InputError]] = field(default_factory=list)
+    #: The smallest adjusted p-value that any data could give.
+    smallest_adjusted: float = 0.0
 
     def put(self, row: int, outcomes: Ints, **values: Any) -> None:
         """Fill in some cells of the table."""
@@ -198,11 +201,13 @@ def _adjust(results: Results, groups: list[list[Family]], settings: Settings) ->
     tested = np.isfinite(raw)
     if not tested.any():
         return
-    if settings.adjust != "max-t":
-        adjusted[tested] = permutation.classical(raw[tested], settings.adjust)
-        return
     membership = np.zeros(raw.shape, dtype=np.intp)
     for index, group in enumerate(groups):
         for family in group:
             membership[family.row, family.outcomes] = index
-    adjusted[tested] = permutation.across_families(adjusted[tested], membership[tested])
+    if settings.adjust == "max-t":
+        combine, start = partial(permutation.across_families, families=membership[tested]), adjusted
+    else:
+        combine, start = partial(permutation.classical, method=settings.adjust), raw
+    adjusted[tested] = combine(start[tested])
+    results.smallest_adjusted = combine(results.get("min_pvalue")[tested]).min()

@@ -69,8 +69,9 @@ class Layout:
         return self.has_covariates or self.varies_within_units(self.blocks)
 
     def blocks_only(self) -> "Layout":
-        """Return the same samples without covariates."""
-        terms = {"the blocks": indicators(self.blocks)[:, 1:]}
+        """Return the same samples without covariates, or blocks that act as one."""
+        blocks = self.blocks * (not self.varies_within_units(self.blocks))
+        terms = {"the blocks": indicators(blocks)[:, 1:]}
         return replace(self, terms=terms, has_covariates=False)
 
     def matrix(self, conditions: Ints | None = None) -> Floats:

@@ -6,9 +6,11 @@ import numpy as np
 
 from sccs import limits
 from sccs._arguments import choice, number, whole
+from sccs.errors import InputError
 
 ADJUSTMENTS = ("max-t", "holm", "bh", "none")
 INTERVALS = ("rescaled", "percentile")
+_FEWEST_DRAWS = 10
 _STREAMS = ("relabellings", "replicates", "cells")
 
 
@@ -60,6 +62,11 @@ class Settings:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+        if 0 < self.n_bootstrap < _FEWEST_DRAWS:
+            raise InputError(
+                f"`n_bootstrap` is {self.n_bootstrap}, too few for an interval. Give at least "
+                f"{_FEWEST_DRAWS} (2,000 is usual), or 0 for no interval."
+            )
 
     def permutations(self, refitted: bool) -> int:
         """Return the number of random relabellings, with the default filled in."""

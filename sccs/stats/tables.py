@@ -114,6 +114,13 @@ class Tables:
                 f"The smallest p-value that the test of {names} can give is {floor:.3g}, "
                 f"so p < 0.05 is out of reach. {remedy}"
             )
+        adjusted = self.results.smallest_adjusted
+        if np.fmin.reduce(floors) < _USUAL_LEVEL <= adjusted:
+            found.append(
+                f"The smallest adjusted p-value that this table can give is {adjusted:.3g}, so "
+                "none can be below 0.05. Test fewer comparisons, chosen in advance"
+                f"{'' if self.settings.adjust == 'max-t' else ', or use the default `adjust`'}."
+            )
         return [DesignCaution(message) for message in found]
 
     @property

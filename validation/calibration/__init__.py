@@ -1,0 +1,1 @@
+"""Error rates, interval coverage and power, by simulation and on real data."""
