@@ -70,7 +70,7 @@ complete_settings <- function(object, cells, settings) {
   if (inherits(object, "Seurat")) {
     graph <- settings[["graph"]] %||% "transition"
     settings$graph <- find_graph(object, graph, "Build one with RunTransitionGraph().")
-    if (is.null(settings[["group.by"]])) {
+    if (identical(settings[["group.by"]] %||% "ident", "ident")) {
       cells$meta[[identity_column]] <- unname(SeuratObject::Idents(object)[cells$names])
       settings$group.by <- identity_column
     }

@@ -52,6 +52,7 @@ python_phrases <- c(
   "summary()" = "CommitmentSummary()",
   "attrs['errors']" = "attr(, \"errors\")",
   "`refits=True` (`--refits` at the command line)" = "`refits = TRUE`",
+  "Call its sum_duplicates(), or build it again" = "Build it again",
   "NaN or infinite" = "missing or infinite",
   "found None" = "found NULL",
   "found True" = "found TRUE",

@@ -12,12 +12,14 @@
 #' one of `sccs_graph_caution`, `sccs_ordering_caution`, `sccs_anchor_caution` and
 #' `sccs_design_caution`. Tables also keep them in `attr(table, "cautions")`.
 #'
-#' @importFrom ggplot2 .data
 #' @importClassesFrom Matrix dgCMatrix
 #' @keywords internal
 "_PACKAGE"
 
-`%||%` <- function(x, y) if (is.null(x)) y else x
+# Declared and not imported, so that ggplot2 loads only for a plot.
+utils::globalVariables(".data")
+
+`%||%` <- function(x, y) if (is.null(x)) y else x # nolint: object_name_linter.
 
 without_null <- function(x) x[!vapply(x, is.null, logical(1))]
 

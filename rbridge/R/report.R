@@ -68,7 +68,8 @@ report_embeddings <- function(object, cells, reduction) {
   } else if (inherits(object, "Seurat")) {
     points <- lapply(stats::setNames(nm = reduction %||% names(object@reductions)), function(name) {
       values <- embedding(object, name)
-      unname(values[match(cells$names, rownames(values)), 1:min(2, ncol(values)), drop = FALSE])
+      shown <- seq_len(min(2, ncol(values)))
+      unname(values[match(cells$names, rownames(values)), shown, drop = FALSE])
     })
   } else if (is.null(reduction)) {
     points <- list()

@@ -101,6 +101,10 @@ RunTransitionGraph.default <- function(
   source <- chosen_source(list(
     ordering = ordering, velocity = velocity, cosines = cosines, h5ad = h5ad, weights = weights
   ))
+  options <- without_null(mget(intersect(names(match.call()), names(option_sources))))
+  for (name in names(options)[option_sources[names(options)] != source]) {
+    refuse("`", name, "` goes with `", option_sources[[name]], "`, not with `", source, "`.")
+  }
   if (length(dim(object)) == 2) {
     meta.data <- meta.data %||% list2DF(nrow = nrow(object))
   }
@@ -132,6 +136,11 @@ RunTransitionGraph.default <- function(
   dimnames(matrix) <- list(cells$names, cells$names)
   matrix
 }
+
+option_sources <- c(
+  strength = "ordering", invert.ordering = "ordering", positions = "velocity", dims = "velocity",
+  center = "velocity", h5ad.graph = "h5ad", vkey = "h5ad"
+)
 
 chosen_source <- function(sources) {
   given <- names(without_null(sources))

@@ -17,7 +17,8 @@ def from_pseudotime(
 ) -> sp.csr_matrix:
     """Direct a neighbour graph by an ordering, which may name columns of ``cells``."""
     values = read_ordering(ordering, cells) * (-1 if invert_ordering else 1)
-    connectivities = neighbors.graph(cells.index, "neighbors")
+    # The graph is made symmetric, so its transpose will do, and that is CSR without a conversion.
+    connectivities = neighbors.transposed().graph(cells.index, "neighbors")
     return graph.from_pseudotime(connectivities, values, strength=strength)
 
 

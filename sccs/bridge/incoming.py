@@ -25,6 +25,16 @@ class Matrix:
     rows: pd.Index | None
     columns: pd.Index | None
 
+    def transposed(self) -> "Matrix":
+        """Swap the axes, without a copy. R's compressed columns become compressed rows."""
+        values = self.values
+        if sp.issparse(values):
+            arrays = values.indptr, values.indices, values.data
+            values = _unchecked(sp.csr_matrix(values.shape[::-1]), *arrays)
+        else:
+            values = values.T
+        return Matrix(values, self.columns, self.rows)
+
     def graph(self, cells: pd.Index, argument: str) -> sp.csr_matrix:
         """Return a cells-by-cells matrix with both axes in the order of ``cells``."""
         named = [names for names in (self.rows, self.columns) if names is not None]
@@ -96,10 +106,14 @@ def _dense(values: Any, rows: Any = None, columns: Any = None) -> Matrix:
 def _sparse(
     pointers: Any, indices: Any, values: Any, shape: Any, rows: Any = None, columns: Any = None
 ) -> Matrix:
-    # Set directly, so that a corrupt matrix meets our check and not SciPy's.
-    matrix = sp.csc_matrix(tuple(shape))
-    matrix.indptr, matrix.indices, matrix.data = pointers, indices, values
+    matrix = _unchecked(sp.csc_matrix(tuple(shape)), pointers, indices, values)
     return Matrix(matrix, _index(rows), _index(columns))
+
+
+def _unchecked(empty: Any, pointers: Any, indices: Any, values: Any) -> Any:
+    """Fill a matrix directly, so that a corrupt one meets our check and not SciPy's."""
+    empty.indptr, empty.indices, empty.data = pointers, indices, values
+    return empty
 
 
 _READERS: dict[str, Callable[..., Any]] = {

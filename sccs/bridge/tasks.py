@@ -102,8 +102,8 @@ def superplot(cells: pd.DataFrame, settings: Options, options: Options) -> dict[
 def genes(
     cells: pd.DataFrame, settings: Options, options: Options, expression: Matrix
 ) -> pd.DataFrame:
-    """Associate genes with a score. R's genes by cells, transposed, is CSR without a copy."""
-    values = expression.values.T
+    """Associate genes with a score. ``expression`` is genes by cells."""
+    values = expression.transposed().values
     if expression.columns is None and values.shape[0] != len(cells):
         raise InputError(
             f"`expression` must have one column for each of the {len(cells):,} cells; found "

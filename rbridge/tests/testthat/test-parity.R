@@ -66,6 +66,14 @@ test_that("the other tables equal Python's", {
 test_that("an h5ad file is matched by cell name", {
   file <- file.path(folder, "scvelo.h5ad")
   expect_close(RunTransitionGraph(NULL, obs[rows, ], h5ad = file), mixed[rows, rows])
+  python(sprintf("
+import anndata, sccs
+adata = anndata.read_h5ad(r'%1$s')
+adata.obsp['T_fwd'] = sccs.graph.from_scvelo(adata)
+adata.write_h5ad(r'%1$s.both')", file))
+  both <- function(...) RunTransitionGraph(NULL, obs, h5ad = paste0(file, ".both"), ...)
+  expect_refusal(both(), "`vkey` 'velocity'.*`h5ad.graph` 'T_fwd'")
+  expect_close(both(h5ad.graph = "T_fwd"), both(vkey = "velocity"))
   expect_refusal(RunTransitionGraph(NULL, obs[-1, ], h5ad = file), "`h5ad` does not name the same")
   expect_refusal(RunTransitionGraph(object, h5ad = "absent.h5ad"), "`h5ad` .* does not exist")
   expect_refusal(RunTransitionGraph(object, h5ad = file, h5ad.graph = "x"), "`h5ad.graph` is 'x'")

@@ -6,6 +6,7 @@ test_that("scores, affinities and settings are stored where Seurat looks", {
   expect_identical(SeuratObject::Misc(scored, "sccs")$fates, fates)
   expect_true(methods::validObject(scored))
   expect_s3_class(Seurat::VlnPlot(scored, reach, layer = "counts"), "ggplot")
+  expect_scores(run(group.by = "ident"))
   looped <- lapply(list(raw), RunCommitment, "Progenitor", fates, "pseudotime")[[1]]
   expect_identical(SeuratObject::Command(looped), "RunCommitment")
 })

@@ -84,5 +84,6 @@ test_that("there is one source of direction, and no name is taken from something
   expect_refusal(built(ordering = "pseudotime", velocity = "velocity"), "exactly one")
   expect_refusal(built(ordering = "pseudotime", graph.name = "RNA_nn"), "replace the neighbour")
   expect_refusal(built(ordering = "pseudotime", graph.name = "pca"), "already among")
+  expect_refusal(built(ordering = "pseudotime", dims = 1:2), "`dims` goes with `velocity`")
   expect_refusal(built(ordering = "pseudotime", strenght = 1), "Did you mean `strength`")
 })
