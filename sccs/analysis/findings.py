@@ -25,7 +25,7 @@ from sccs.stats import Settings, Study
 #: An optional analysis that would take longer than this is left out, unless it is asked for.
 PATIENCE_SECONDS = 180
 # Costs are estimated from sizes and never timed, so that a report is the same on every machine.
-_SECONDS_PER_EDGE, _SECONDS_PER_FIT, _SECONDS_PER_PERMUTED_VALUE = 25e-9, 2e-3, 3e-8
+_SECONDS_PER_EDGE, _SECONDS_PER_FIT, _SECONDS_PER_PERMUTED_VALUE = 25e-9, 2e-3, 1e-8
 
 
 @dataclass(frozen=True)
@@ -226,7 +226,7 @@ class _Comparisons:
             found.omitted["steering"] = (
                 "The graph holds no velocities, and on such a graph fate steering has no meaning."
             )
-        else:
+        elif "fate_steering" not in found.metrics:
             run = partial(self._test, self._pairwise, "pooled", "fate_steering")
             _attempt(found, "steering", run)
 
@@ -286,7 +286,7 @@ class _Comparisons:
             return True
         minutes = seconds / 60
         cost = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
-        reason = "It was turned off" if refits is not None else f"It would take about {cost}"
+        reason = "It was turned off" if refits is not None else f"It would take roughly {cost}"
         self.found.omitted[name] = (
             f"{reason}. To include it, write the report again with `refits=True` (`--refits` at "
             "the command line). Fewer random relabellings (`n_permutations`) shorten it."

@@ -100,7 +100,7 @@ def settings(record: Provenance) -> Table:
         return f"{value:g}" if isinstance(value, float) else str(value)
 
     def listed(arguments: dict) -> list[tuple[str, ...]]:
-        return [(f"`{n}`", text(v)) for n, v in arguments.items() if v not in (None, [], {})]
+        return [(n, text(v)) for n, v in arguments.items() if v not in (None, [], {})]
 
     cosmetic = ("title", "unit", "figures", "basis")
     rows = [

@@ -76,7 +76,7 @@ class Table:
         ):
             longest = max(map(len, cells), default=0)
             words = (head if side == "r" else " ".join([head, *cells])).split()
-            word = min(max(map(len, words), default=0), 16)
+            word = min(max(map(len, words), default=0), 22)
             least.append(3 + 2 * gap + (max(word, longest) if side == "r" else word))
             wanted.append(max(least[-1], 3 + 2 * gap + min(max(longest, len(head) * 0.6), 110)))
         spare, lacking = max(_LINE - sum(least), 0), sum(wanted) - sum(least)

@@ -124,6 +124,7 @@ def _effects(words: Words) -> Iterator[Plan]:
             "Every replicate's scores.",
             legend,
             partial(plot.replicate_heatmap, tables["replicates"]),
+            plot.DOUBLE_COLUMN if scores > 6 else None,
         )
 
 

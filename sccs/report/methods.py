@@ -129,8 +129,8 @@ def design(words: Words) -> str:
     if window := parameters["ordering_window"]:
         cells += f" with an ordering from {window[0]:g} to {window[1]:g}"
     return (
-        f"The units of analysis were {words.unit}, with n = {sizes}. {pairing} Each score was "
-        f"averaged over {cells} within a replicate, and replicates weighed equally."
+        f"The units of analysis were {words.unit}, with n = {sizes}. {pairing} Within each "
+        f"replicate, scores were averaged over {cells}. Replicates weighed equally."
     )
 
 

@@ -26,8 +26,8 @@ def fits(words: Words, name: str, size: int, most: int, noun: str) -> bool:
     """Say whether a figure fits a page, and if not, note it as omitted."""
     if size > most:
         words.found.omitted[name] = (
-            f"A figure of {count(size, noun)} would be too crowded for a page. Choose fewer with "
-            "`metric`, `fate` or `reference`, or draw it with sccs.plot."
+            f"A figure of {count(size, noun)} would be too crowded for a page. Report fewer "
+            "scores or conditions at a time, or draw it with sccs.plot."
         )
     return size <= most
 

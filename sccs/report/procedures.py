@@ -113,23 +113,21 @@ def grid(words: Words) -> str:
 def out_of_reach(table: pd.DataFrame) -> str:
     """Say which of a table's tests could not have been significant, whatever the data."""
     tested = table[table["pvalue"].notna()]
-    blocked = tested[tested["min_pvalue"] > ALPHA]
-    if len(blocked):
-        names = [name for name, _ in grouped(blocked) if name]
-        which = "This design"
-        if len(blocked) < len(tested):
-            which = f"For {len(blocked)} of the {len(tested)} tests, this design"
-            which += f" ({series(names)})" if 0 < len(names) < len(list(grouped(tested))) else ""
-        return (
-            f"{which} cannot reach p ≤ {ALPHA}: the smallest p-value that the test can give is "
-            f"{span(blocked['min_pvalue'], pvalue)}, however large the effect."
-        )
-    if (floor := adjusted_floor(table)) > ALPHA:
-        return (
-            f"After adjustment over {family(table)}, this design cannot reach p ≤ {ALPHA}: no "
-            f"adjusted p-value can be below {pvalue(floor)}, however large the effect."
-        )
-    return ""
+    blocked, floor = tested[tested["min_pvalue"] > ALPHA], adjusted_floor(table)
+    several = "condition_a" in table and len(list(grouped(table))) > 1
+    cannot = f"this design cannot reach p ≤ {ALPHA}{' between pairs of conditions' * several}"
+    least = span(blocked["min_pvalue"], pvalue) if len(blocked) else ""
+    smallest = f"the smallest p-value that the test can give is {least}"
+    if len(blocked) and len(blocked) == len(tested):
+        text = f"{capital(cannot)}: {smallest}"
+    elif floor > ALPHA:
+        bound = f"no adjusted p-value can be below {pvalue(floor)}"
+        text = f"After adjustment over {family(table)}, {cannot}: {bound}"
+    elif len(blocked):
+        text = f"For {len(blocked)} of the {len(tested)} tests, {cannot}: {smallest}"
+    else:
+        return ""
+    return f"{text}, however large the effect."
 
 
 def places(settings: Iterable[tuple[str, str]]) -> str:

@@ -67,7 +67,9 @@ def _compared(words: Words) -> Iterator[str]:
         if len(groups) > (1 if secondary else _MOST_COMPARISONS):
             texts = [_counted(words, name, opening.format(f"{len(groups):,} pairs of conditions"))]
         else:
-            full = len(tables[name]) <= _FULL_ROWS and not secondary
+            # Where no test can be significant, the sizes are all there is to report.
+            brief = secondary and not procedures.out_of_reach(tables[name])
+            full = len(tables[name]) <= _FULL_ROWS and not brief
             texts = [_paragraph(words, name, opening, rows, full) for _, rows in groups]
         if (own := procedures.out_of_reach(tables[name])) not in ("", limit):
             texts[-1] += f" {own}"
@@ -90,7 +92,7 @@ def _counted(words: Words, name: str, opening: str) -> str:
     found = sum(map(significant, rows_of(table)))
     return (
         f"{opening}{words.cite(name)}. "
-        f"{capital(robustness.share(found, table['pvalue'].count(), 'test'))} "
+        f"Here {robustness.share(found, table['pvalue'].count(), 'test')} "
         f"{'was' if found < 2 else 'were'} significant (smallest {words.adjusted} = "
         f"{pvalue(table['pvalue_adj'].min())})."
     )

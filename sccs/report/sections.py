@@ -9,7 +9,7 @@ from sccs.report.document import Block, Bullets, Document, Heading, Paragraph, P
 from sccs.report.provenance import FILE_NAME, Provenance
 from sccs.report.summary import SECONDARY, committed, summarise
 from sccs.report.tables import build_tables
-from sccs.report.wording import Words, series
+from sccs.report.wording import Words, rows_of, series
 
 #: The question that each analysis answers, and what it cannot show.
 _QUESTIONS = {
@@ -45,7 +45,10 @@ def compose(
     words.labels |= {p.name: f"Figure {number}" for number, p in enumerate(pictures, 1)}
     findings = summarise(words)
     outline = _Outline(words, words.found, record, tables | {p.name: p for p in pictures})
-    blocks: list[Block] = [Heading("Findings"), Bullets(findings), *outline.blocks()]
+    blocks: list[Block] = [Heading("Findings"), Bullets(findings)]
+    if short := words.abbreviations(n for n in words.found.metrics if words.noun(n).isupper()):
+        blocks.append(Paragraph(short, note=True))
+    blocks += outline.blocks()
     mode = "Future-fate" if words.future else "Instantaneous"
     subtitle = f"{mode} scores · sccs {record.versions['sccs']}"
     opening = tuple(f"{item.lead} {item.text}" for item in findings)
@@ -118,7 +121,7 @@ class _Outline:
     def _comparisons(self) -> Iterator[Block]:
         scope, found = self.words.scope, self.found
         yield Heading("Primary comparison")
-        yield self._question(scope)
+        yield self._question("steering" if found.metrics == ["fate_steering"] else scope)
         if limit := procedures.out_of_reach(found.tables["comparison"]):
             yield Paragraph(limit, note=True)
         yield from self._show("omnibus", "comparison", "contrasts")
@@ -165,6 +168,11 @@ class _Outline:
             Paragraph(message, f"Only at {procedures.places(where)}.")
             for message, where in places.items()
         ]
+        checks = self.found.tables["checks"]
+        if flagged := rows_of(checks[checks["status"] != "ok"]):
+            found = (f"{row['check']}, {row['subject']} ({row['finding']})" for row in flagged)
+            text = f"Flagged{self.words.cite('checks')}: {'; '.join(found)}."
+            raised.append(Paragraph(text, "Checks."))
         yield Bullets(raised) if raised else Paragraph("The analysis raised none.")
 
     def _reproduction(self) -> Iterator[Block]:

@@ -11,7 +11,6 @@ from sccs.report.document import Paragraph
 from sccs.report.wording import (
     Row,
     Words,
-    capital,
     count,
     grouped,
     percent,
@@ -48,15 +47,14 @@ def summarise(words: Words) -> list[Paragraph]:
         filter(None, [robustness.sensitivity(words), robustness.left_out(words)])
     ):
         items.append(Paragraph(robust, "Robustness."))
-    cautions = len(found.cautions)
     limits = "Everything here is conditional on the transition graph, which is taken as given."
     if found.problem.transitions.from_ordering:
         limits += (
             " This graph holds no velocities, so the scores describe where cells lie and not how "
             "they move."
         )
-    if cautions:
-        limits += f" The analysis raised {count(cautions, 'caution')}; see Cautions before use."
+    if found.cautions or found.tables["checks"]["status"].ne("ok").any():
+        limits += " The analysis raised cautions: read that section before using the results."
     return [*items, Paragraph(limits, "Limits.")]
 
 
@@ -67,8 +65,11 @@ def _description(words: Words) -> Iterator[Paragraph]:
     if len(per_fate) > 1:
         top, *rest = sorted(per_fate, key=lambda row: -row["mean"])
         others = series(f"{row['fate']} ({words.value(row, 'mean')})" for row in rest)
+        defined = f"{count(top['n_cells'])} root cells"
+        if top["n_undefined"]:
+            defined += f" (of {count(cells['n_analysed'])}) that have a value"
         yield Paragraph(
-            f"Among the {count(cells['n_analysed'])} root cells, the mean "
+            f"Among the {defined}, the mean "
             f"{words.metric(top['metric']).label.lower()} is highest for {top['fate']} "
             f"({words.value(top, 'mean')}), followed by {others}{words.cite('scores')}.",
             "Direction.",
@@ -127,16 +128,19 @@ def _pairs(words: Words, table: pd.DataFrame) -> Iterator[Paragraph]:
     groups = list(grouped(table))
     if len(groups) == 1:
         rows = groups[0][1]
-        text = _pair(words, rows) if any(map(significant, rows)) else _nothing(words, "comparison")
-        yield Paragraph(f"{text} This rests on {words.sample_size(rows)}.", "Primary comparison.")
+        size = f"This rests on {words.sample_size(rows)}"
+        text = f"{_nothing(words, 'comparison')} {size}."
+        if any(map(significant, rows)):
+            text = f"{_pair(words, rows)} {size}{words.cite('comparison', 'superplots')}."
+        yield Paragraph(text, "Primary comparison.")
         return
     shown = [(name, rows) for name, rows in groups if any(map(significant, rows))]
     if not shown:
         yield Paragraph(_nothing(words, "comparison"), "Pairs of conditions.")
         return
     text = (
-        f"{capital(robustness.share(len(shown), len(groups), 'comparison'))} found a significant "
-        f"difference in at least one score{words.cite('comparison')}."
+        "At least one score differs significantly in "
+        f"{robustness.share(len(shown), len(groups), 'pair')}{words.cite('comparison')}."
     )
     if len(shown) > _MOST_COMPARISONS:
         text += f" The first {_MOST_COMPARISONS} follow."
@@ -172,9 +176,9 @@ def _nothing(words: Words, name: str) -> str:
     )
     if floor <= ALPHA:
         return text
-    text += " With this design, none could be."
+    text += " With this design, none could be." * (name != "comparison")
     extreme = [row for row in rows if row["pvalue_adj"] <= floor * (1 + 1e-9)]
-    if extreme and len(words.beside(extreme, rows)) == len(extreme):
+    if floor <= 2 * ALPHA and extreme and len(words.beside(extreme, rows)) == len(extreme):
         text += f" The result for {words.outcomes(extreme)} is as extreme as the design allows."
     return text
 
@@ -235,6 +239,6 @@ def _secondary(words: Words, name: str) -> str:
     names = [heading for heading, own in groups if any(map(significant, own))]
     where = series(names) if len(names) <= _MOST_COMPARISONS else count(len(names), "pair")
     return (
-        f"{capital(robustness.share(len(found), table['pvalue'].count(), 'test'))} "
+        f"Here {robustness.share(len(found), table['pvalue'].count(), 'test')} "
         f"{'is' if len(found) == 1 else 'are'} significant, in {where}{words.cite(name)}."
     )

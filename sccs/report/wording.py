@@ -16,6 +16,8 @@ from sccs.analysis.sensitivity import ALPHA
 MISSING = "–"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS = 6
+#: A number this small is what rounding left of zero.
+_NOISE = 1e-14
 #: Pairwise tables have one name for the effect and contrasts another.
 _EFFECTS = ("effect_b_minus_a", "effect")
 
@@ -30,13 +32,13 @@ def number(value: float, decimals: int = 3) -> str:
     """
     if pd.isna(value):
         return MISSING
-    size = abs(value)
+    size = abs(value) if abs(value) > _NOISE else 0
     text = "∞" if math.isinf(size) else f"{size:,.{decimals}f}"
     if size and not text.strip("0."):
         rounded = f"{size:.0e}"
         places = -int(rounded.partition("e")[2])
         text = f"{size:.{places}f}" if places <= _MOST_DECIMALS else exact(float(rounded))
-    return "−" * bool(value < 0) + text
+    return "−" * bool(size and value < 0) + text
 
 
 def exact(value: float) -> str:
@@ -252,6 +254,7 @@ class Words:
 
     def sample_size(self, rows: list[Row]) -> str:
         """Write the n of a comparison, with its unit."""
+        rows = [row for row in rows if pd.notna(row["pvalue"])] or rows
         if "n_replicates" in rows[0]:
             return f"n = {span(row['n_replicates'] for row in rows)} {self.unit}"
         a, b = (span(row[f"n_replicates_{side}"] for row in rows) for side in "ab")

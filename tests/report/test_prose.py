@@ -56,7 +56,7 @@ def test_the_opening_gives_the_direction_and_the_tables_numbers(pair):
     (row,) = (row for row in table.itertuples() if name_of(row) == name)
     assert row.pvalue_adj == table["pvalue_adj"].min()
     assert agree(numbers, [row.effect_b_minus_a, row.ci_lower, row.ci_upper, row.pvalue_adj])
-    assert list(report.summary) == page.paragraphs["Findings"]
+    assert list(report.summary) == page.paragraphs["Findings"][:-1]
 
 
 def test_methods_give_what_a_reviewer_asks_for(adata, pair):
@@ -205,6 +205,14 @@ def test_an_analysis_that_does_not_apply_is_explained(tmp_path, options, present
     assert all(reason in Page(report).text for reason in report.omitted.values())
 
 
+def test_a_mean_is_said_to_be_over_the_cells_that_have_a_value(tmp_path):
+    single = scorer(small(), sccs.SingleScorer, scoring_mode="instantaneous")
+    page, result = Page(single.report(tmp_path, **QUICK)), single.score()
+    affinity = result.directional_affinity["A"][result.is_root]
+    assert f"Among the {affinity.count()} root cells (of {len(affinity)}) that" in page["Findings"]
+    assert f"{affinity.isna().sum()} of {len(affinity)} have no affinity" in page["Cautions"]
+
+
 def test_a_secondary_analysis_that_fails_is_not_fatal(tmp_path, monkeypatch):
     def refuse(*_):
         raise sccs.InputError("Too few edges.")
@@ -220,7 +228,7 @@ def test_slow_refits_wait_to_be_asked_for(tmp_path, monkeypatch):
     monkeypatch.setattr(findings, "_SECONDS_PER_EDGE", 60 / edges)  # 10 cuts of a minute each
     skipped = scorer(adata).report(tmp_path, **QUICK)
     assert "condition_scope" not in skipped.tables
-    assert re.search(r"about 10 minutes.*refits=True", Page(skipped)["Findings"])
+    assert re.search(r"roughly 10 minutes.*refits=True", Page(skipped)["Findings"])
     assert "condition_scope" in scorer(adata).report(tmp_path, refits=True, **QUICK).tables
 
 
