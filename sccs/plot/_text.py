@@ -71,6 +71,10 @@ def fit_labels(labels: Sequence[str], room: float) -> tuple[list[str], dict[str,
     width, height = extent(upright)
     if width <= room * 1.05 and height <= 4 * LINE:
         return upright, LITERAL, height
-    slanted = [wrap(label, 1.3 if room > 0.3 else 2.4) for label in labels]
+    # Neighbours at 45 degrees are 0.7 of their spacing apart, which limits the lines of each.
+    for length in (1.3, 1.6, 2.0, 2.4):
+        slanted = [wrap(label, length) for label in labels]
+        if extent(slanted)[1] <= 0.7 * room:
+            break
     turn = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     return slanted, LITERAL | turn, 0.72 * sum(extent(slanted))
