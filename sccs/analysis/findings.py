@@ -25,7 +25,8 @@ from sccs.stats import Settings, Study
 #: An optional analysis that would take longer than this is left out, unless it is asked for.
 PATIENCE_SECONDS = 180
 # Costs are estimated from sizes and never timed, so that a report is the same on every machine.
-_SECONDS_PER_EDGE, _SECONDS_PER_FIT, _SECONDS_PER_PERMUTED_VALUE = 25e-9, 2e-3, 1e-8
+# A refit took 50 to 190 ns an edge on graphs of 9,000 to 100,000 cells.
+_SECONDS_PER_EDGE, _SECONDS_PER_FIT, _SECONDS_PER_PERMUTED_VALUE = 1e-7, 2e-3, 1e-8
 
 
 @dataclass(frozen=True)
