@@ -90,7 +90,9 @@ install_sccs <- function(source, ref = NULL, envname = "r-sccs", python = NULL) 
     reticulate::virtualenv_create(envname, python = python, packages = FALSE)
   }
   executable <- reticulate::virtualenv_python(envname)
-  if (system2(executable, c("-m", "pip", "install", "--upgrade", shQuote(requirement))) != 0) {
+  message("Installing ", requirement, " and its dependencies into ", executable)
+  pip <- c("-m", "pip", "install", "--quiet", "--upgrade", shQuote(requirement))
+  if (system2(executable, pip) != 0) {
     fail("sccs_setup_error", "pip could not install '", requirement, "'; see its output above.")
   }
   invisible(executable)

@@ -3,11 +3,7 @@ library(sccsR)
 
 # The tests need Python, so without it the run fails at once and says why.
 invisible(CommitmentMetrics())
-real <- nzchar(Sys.getenv("SCCS_DATA"))
-results <- as.data.frame(test_check(
-  "sccsR",
-  filter = if (!real) "^real-", invert = !real, stop_on_warning = TRUE
-))
+results <- as.data.frame(test_check("sccsR", stop_on_warning = TRUE))
 if (any(results$skipped)) {
   stop("Skipped: ", toString(results$test[results$skipped]))
 }
