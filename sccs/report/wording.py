@@ -62,8 +62,8 @@ def pvalue(value: float) -> str:
     if pd.isna(value):
         return MISSING
     decimals = max(1 - math.floor(math.log10(value)), 2)
-    # An enumerated p-value such as 0.0625 is short enough to give in full.
-    decimals += round(value, decimals) != value == round(value, decimals + 1)
+    # A value such as 0.0625 lies halfway, so it is given in full.
+    decimals += math.isclose(value * 10**decimals % 1, 0.5)
     while value != ALPHA == round(value, decimals) and decimals < 12:
         decimals += 1
     return f"{value:.{decimals}f}"

@@ -201,7 +201,7 @@ class ConditionScorer(SingleScorer):
         table = sensitivity(analysis, self._problem, selection, rows, grid, executor, progress)
         return self._warn(table)
 
-    def report(  # type: ignore[override]
+    def report(
         self,
         folder: "PathLike",
         *,
