@@ -131,8 +131,8 @@ class Provenance:
         """Raise unless these are the recorded hashes."""
         if changed := _differing(self.inputs, found):
             raise InputError(
-                f"The input has changed since the report was written. It differs in: "
-                f"{', '.join(changed)}. Give the original data, or write a new report."
+                f"The input has changed since the report was written, in its "
+                f"{' and '.join(changed)}. Give the original data, or write a new report."
             )
 
     def check_tables(self, new: "Provenance") -> None:

@@ -60,7 +60,7 @@ def _set(column, value):
 def test_changed_input_is_refused(adata, pair, tmp_path, change, name):
     changed, record = adata.copy(), Provenance.read(pair[0].folder / "provenance.json")
     change(changed)
-    with pytest.raises(sccs.InputError, match=f"input has changed.* differs in: {name}"):
+    with pytest.raises(sccs.InputError, match=f"input has changed.* in its {name}"):
         record.reproduce(rebuild(record, changed), tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
