@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 from sccs._arguments import number
 from sccs.errors import InputError
@@ -21,6 +22,14 @@ from sccs.plot._text import LINE, LITERAL, extent, wrap
 Target = Axes | Figure
 #: Panels in one figure.
 MAX_PANELS = 150
+_LEGEND: dict[str, Any] = {
+    "frameon": False,
+    "handlelength": 1.4,
+    "handletextpad": 0.4,
+    "columnspacing": 1.2,
+    "labelspacing": 0.3,
+    "borderpad": 0,
+}
 # Attributes, unlike a registry, follow a figure through pickling and die with it.
 _TABLES, _SIZE = "_sccs_tables", "_sccs_size"
 
@@ -144,23 +153,29 @@ class Canvas:
         return [self.add(grid[divmod(index, columns)]) for index in range(count)]
 
     def legend(self, entries: Mapping[str, Any]) -> None:
-        """Put a legend under the figure, which grows to hold it, or beside the user's Axes."""
+        """Put a legend beneath the plot. A figure whose height is ours grows to hold it."""
         if not entries:
             return
-        labels = [wrap(label, min(self.width - 0.5, 3.0)) for label in entries]
-        options: dict[str, Any] = {"frameon": False, "handlelength": 1.4, "handletextpad": 0.4}
+        scale = mpl.rcParams["font.size"] / STYLE["font.size"]
+        labels = [wrap(label, min(self.width / scale - 0.5, 3.0)) for label in entries]
+        columns = _legend_columns(labels, self.width / scale)
         # Matplotlib drops a label that starts with an underscore, so they are filled in after.
         blanks = list(entries.values()), ["-"] * len(labels)
+        options = _LEGEND | {"ncols": columns}
         if isinstance(self.target, Figure):
-            columns = _legend_columns(labels, self.width)
-            options |= {"ncols": columns, "columnspacing": 1.2, "labelspacing": 0.3, "borderpad": 0}
             legend = self.target.legend(*blanks, loc="outside lower center", **options)
             if not self._size[1]:
                 room = ceil(len(labels) / columns) * (extent(labels)[1] + 0.2 * LINE) + 0.08
                 self.target.set_figheight(self.target.get_figheight() + room)
         else:
-            last = max(self.axes, key=lambda ax: (round(ax.bbox.x1), ax.bbox.y1))
-            legend = last.legend(*blanks, loc="upper left", bbox_to_anchor=(1, 1), **options)
+            lowest: Any = min(self.axes, key=lambda ax: (round(ax.bbox.y0), ax.bbox.x0))
+            drop = (lowest.get_tightbbox().y0 - lowest.bbox.y0) / lowest.figure.dpi
+            under = offset_copy(lowest.transAxes, lowest.figure, y=drop)
+            options |= {"bbox_to_anchor": (0, 0), "bbox_transform": under}
+            options["ncols"] = _legend_columns(
+                labels, lowest.bbox.width / lowest.figure.dpi / scale
+            )
+            legend = lowest.legend(*blanks, loc="upper left", **options)
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set(text=label, **LITERAL)
 

@@ -42,6 +42,11 @@ class Plane:
         low, high = np.nan_to_num([(np.fmin.reduce(x), np.fmax.reduce(x)) for x in every]).T
         return np.array([low, high]) + np.outer([-0.5, 0.5], low == high)
 
+    @cached_property
+    def lots(self) -> Floats:
+        """Decides which cells are drawn on top, apart from any jitter made from the same names."""
+        return scramble(self.names) * 2**10 % 1
+
     def bins(self, points: Floats) -> Ints:
         """Return the bin of each point."""
         scaled = (points - self.box[0]) * (_BINS / (self.box[1] - self.box[0]))
@@ -73,7 +78,7 @@ def scatter(
     scales, binned = _scales(colorings), len(plane.points) > MAX_POINTS
     panels, width = _panels(canvas, colorings, subsets, len(scales), shape, panel_width)
     # Drawn in a scrambled order, so that no group hides another whatever the order of the rows.
-    order = np.arange(len(plane.points)) if binned else np.argsort(scramble(plane.names))
+    order = np.arange(len(plane.points)) if binned else np.argsort(plane.lots)
     order, tables = order[np.isfinite(plane.points.sum(axis=1))[order]], []
     shown = order[subsets.codes[order] >= 0]
     size = np.clip(
@@ -207,21 +212,26 @@ def _draw_background(ax: Axes, plane: Plane, points: Floats, size: float) -> Non
 def _draw_bins(
     ax: Axes, plane: Plane, cells: Ints, coloring: Shade | Groups, scale: ScalarMappable
 ) -> pd.DataFrame:
-    """Colour each bin by its cells' mean, or by their commonest category."""
+    """Colour each bin by its cells' mean, or by the category of one of them taken at random.
+
+    The commonest category would paint a mixed region in one colour.
+    """
     bins, values = plane.bins(plane.points[cells]), _values(coloring, cells)
-    counts, known = np.bincount(bins, minlength=_BINS**2), np.isfinite(values)
+    counts = np.bincount(bins, minlength=_BINS**2)
     filled = np.flatnonzero(counts)
-    defined = np.bincount(bins[known], minlength=_BINS**2)[filled]
     shown: Any
     if isinstance(coloring, Shade):
+        known = np.isfinite(values)
+        defined = np.bincount(bins[known], minlength=_BINS**2)[filled]
         sums = np.bincount(bins[known], values[known], _BINS**2)[filled]
         shown = summary = sums / np.where(defined > 0, defined, np.nan)
     else:
-        k = len(coloring.colors)
-        votes = np.bincount(bins[known] * k + values[known].astype(int), minlength=k * _BINS**2)
-        codes = np.where(defined > 0, votes.reshape(-1, k)[filled].argmax(axis=1), -1)
-        summary = np.where(codes < 0, np.nan, codes)
-        shown = pd.Categorical.from_codes(codes, coloring.names)
+        lots, best, codes = plane.lots[cells], np.zeros(_BINS**2), np.full(_BINS**2, -1)
+        np.maximum.at(best, bins, lots)
+        drawn = lots == best[bins]
+        codes[bins[drawn]] = coloring.codes[cells[drawn]]
+        summary = np.where(codes < 0, np.nan, codes)[filled]
+        shown = pd.Categorical.from_codes(codes[filled], coloring.names)
     _image(ax, plane, filled, scale.to_rgba(summary))
     steps = np.column_stack([filled % _BINS, filled // _BINS]) + 0.5
     table = pd.DataFrame(

@@ -84,7 +84,9 @@ def draw_tiles(
     values[y, x] = tiles["color"]
     edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
     norm = Normalize(scale.low, scale.high)
-    mesh = ax.pcolormesh(*edges, values, cmap=scale.colormap, norm=norm, ec="white", lw=0.3)
+    mesh = ax.pcolormesh(
+        *edges, values, cmap=scale.colormap, norm=norm, edgecolors="white", linewidth=0.3
+    )
     ax.set(ylim=(len(rows) - 0.5, -0.5), xlabel=xlabel)
     ax.set_xticks(range(len(columns)), ticks, **turn)
     ax.set_yticks(range(len(rows)), names, **LITERAL)

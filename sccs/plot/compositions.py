@@ -10,7 +10,7 @@ from matplotlib.patches import Circle, Wedge
 
 from sccs import metrics
 from sccs._arguments import choice, several, whole
-from sccs._typing import Floats, Ints
+from sccs._typing import Floats, Ints, Mask
 from sccs.analysis.result import ScoreResult
 from sccs.errors import InputError
 from sccs.plot._canvas import Target, drawing, key
@@ -166,12 +166,8 @@ def rose(
     n = k * max(round(24 / k), 1) if n_bins is None else whole(n_bins, "n_bins", 2, 360)
     subsets, fates = cells.groups(split_by, "split_by"), cells.groups("dominant_fate", "color")
     kept = cells.members(population) & (fates.codes >= 0) & (subsets.codes >= 0)
-    angle = np.angle(
-        result.values("fate_cosine_similarity")[kept] @ np.exp(2j * np.pi * np.arange(k) / k)
-    )
-    petal = np.floor(angle / (2 * np.pi) * n + 0.5).astype(int) % n
     counts = np.zeros((len(subsets.colors), n, k), int)
-    np.add.at(counts, (subsets.codes[kept], petal, fates.codes[kept]), 1)
+    np.add.at(counts, (subsets.codes[kept], _petal(result, kept, n), fates.codes[kept]), 1)
     totals = counts.sum(axis=(1, 2))
     shares = counts / np.maximum(totals, 1)[:, None, None]
     names = [wrap(name, 0.9) for name in result.fates]
@@ -185,7 +181,7 @@ def rose(
             rows * (min(width - beside, 2.2) + 0.4 + 2 * extent(names)[1]),
         )
         for panel, own, name, total in zip(panels, shares, subsets.names, totals, strict=True):
-            _petals(panel, own, shares.sum(axis=2).max(), fates, names)
+            _draw_petals(panel, own, shares.sum(axis=2).max(), fates, names)
             title = f"{name} ({total:,} cells)" if name else f"{total:,} cells with a direction"
             panel.set_title(wrap(title, width), pad=8 + 72 * extent(names)[1], **LITERAL)
         index = pd.MultiIndex.from_product(
@@ -197,7 +193,14 @@ def rose(
         return canvas.finish(petals=table if subsets.name else table.drop(columns="subset"))
 
 
-def _petals(ax: Axes, shares: Floats, largest: float, fates: Groups, names: list[str]) -> None:
+def _petal(result: ScoreResult, kept: Mask, n: int) -> Ints:
+    """Return which of n petals holds each kept cell's direction."""
+    k = len(result.fates)
+    plane = result.values("fate_cosine_similarity")[kept] @ np.exp(2j * np.pi * np.arange(k) / k)
+    return np.floor(np.angle(plane) / (2 * np.pi) * n + 0.5).astype(int) % n
+
+
+def _draw_petals(ax: Axes, shares: Floats, largest: float, fates: Groups, names: list[str]) -> None:
     """Draw petals clockwise from the top, in a circle of radius 1."""
     step = next(s for s in (0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5) if largest <= 4 * s)
     rings = step * np.arange(1, max(np.ceil(largest / step), 1) + 1)

@@ -110,7 +110,7 @@ def _printed(part: Part, full: bool) -> dict[str, list[str]]:
     if not full:
         return pvalues
     effects = [fixed(x, places) for x in rows[_tables.effect_column(rows)]]
-    if _tables.is_relabelled(rows):
+    if not rows["ci_lower"].notna().any():
         return {"Effect": effects} | pvalues
     limits = zip(effects, rows["ci_lower"], rows["ci_upper"], strict=True)
     texts = [

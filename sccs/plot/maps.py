@@ -33,7 +33,7 @@ def star(
     """Draw the root as a stem and each fate as an arm, with cells placed by the ordering.
 
     A cell's place across its arm is jitter. Over 50,000 cells are drawn as bins, with their mean
-    or commonest category.
+    or the category of one of their cells, taken at random.
 
     Parameters
     ----------

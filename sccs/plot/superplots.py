@@ -74,7 +74,7 @@ def superplot(
     names = list(dict.fromkeys(replicates["condition"]))
     source = replicates.attrs.get("parameters", {}).get("condition_obs_key")
     colors = category_colors(names, adata, source)
-    paired = replicates.attrs.get("design", {}).get("kind", "independent") != "independent"
+    paired = bool({"paired", "partly paired"} & set(comparison.get("design", ())))
     drawn: dict[str, list[pd.DataFrame]] = {"replicates": [], "effects": [], "cells": []}
     with drawing(ax) as canvas:
         panels, ticks = _panels(canvas, parts, names)
