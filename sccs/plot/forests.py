@@ -53,10 +53,10 @@ def forest(comparison: pd.DataFrame, *, ax: Target | None = None) -> Target:
     names = list(dict.fromkeys(_tables.hypotheses(comparison)))
     margin, row = extent([wrap(part.name, 1.6) for part in parts])
     printed = [next(iter(_printed(part, True).items())) for part in parts]
-    gap = (len(names) == 1) * (0.85 * extent([x for h, t in printed for x in (h, *t)])[0] + 0.15)
+    gap = (len(names) == 1) * (0.85 * extent([x for h, t in printed for x in (h, *t)])[0] + 0.22)
     with drawing(ax) as canvas:
         if len(names) == 1:
-            bands, columns, width = 1, 1, canvas.choose_width(margin + gap + 1.3) - margin - gap
+            bands, columns, width = 1, 1, canvas.choose_width(margin + gap + 1.23) - margin - gap
         else:
             bands, columns, width = canvas.arrange(len(names), _COLUMN, margin + 0.1)
         titles = [wrap(name, width - 0.45) for name in names]

@@ -235,6 +235,7 @@ def reach_specificity(
         panel.axvline(reach, **dashed)
         panel.plot([reach, 1.03], [specificity] * 2, **dashed)
         words: dict[str, Any] = {"size": "small", "style": "italic", "in_layout": False}
+        words["bbox"] = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5}
         panel.text(reach - 0.015, 1.02, "unresolved", ha="right", va="top", rotation=90, **words)
         panel.text(reach + 0.02, specificity + 0.015, "committed", va="bottom", **words)
         panel.text(reach + 0.02, specificity - 0.02, "ambiguous", va="top", **words)
