@@ -161,9 +161,10 @@ class Canvas:
         columns = _legend_columns(labels, self.width / scale)
         # Matplotlib drops a label that starts with an underscore, so they are filled in after.
         blanks = list(entries.values()), ["-"] * len(labels)
-        options = _LEGEND | {"ncols": columns}
+        parent: Any = self.target
+        options: dict[str, Any] = _LEGEND | {"ncols": columns}
         if isinstance(self.target, Figure):
-            legend = self.target.legend(*blanks, loc="outside lower center", **options)
+            legend = parent.legend(*blanks, loc="outside lower center", **options)
             if not self._size[1]:
                 room = ceil(len(labels) / columns) * (extent(labels)[1] + 0.2 * LINE) + 0.08
                 self.target.set_figheight(self.target.get_figheight() + room)

@@ -101,7 +101,7 @@ def _shares(cells: Cells, kind: str, codes: Ints, n_subsets: int) -> tuple[Float
     """Return the shares, as subsets by statuses or fates, and those groups."""
     if kind == "status":
         groups = cells.groups("status", "kind")
-        values = np.eye(len(groups.colors))[groups.codes]
+        values: Floats = np.eye(len(groups.colors))[groups.codes]
     else:
         groups = cells.groups("dominant_fate", "kind")
         values = cells.result.values("commitment_contribution")
