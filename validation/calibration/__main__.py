@@ -27,7 +27,7 @@ _PARTS = {
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice([*_PARTS, "figure"]))
-@click.option("--scale", default=1.0, type=click.FloatRange(0.03), help="Multiplies all repeats.")
+@click.option("--scale", default=1.0, type=click.FloatRange(0.1), help="Multiplies all repeats.")
 @click.option("--out", default=_TOP / "validation" / "results", type=click.Path(path_type=Path))
 @click.option(
     "--figure", default=_TOP / "docs" / "figures" / "power.png", type=click.Path(path_type=Path)

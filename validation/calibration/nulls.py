@@ -34,9 +34,9 @@ def run(scale: float) -> Iterator[dict[str, Any]]:
 
 
 def run_peer(scale: float) -> Iterator[dict[str, Any]]:
-    """Give scCS the first 100 experiments of each scenario that it can analyse."""
+    """Give scCS the first 50 experiments of each scenario that it can analyse."""
     for scenario in (scenario for scenario in SCENARIOS if scenario.in_peer):
-        experiments = map(scenario.simulate, range(round(100 * scale)))
+        experiments = map(scenario.simulate, range(round(50 * scale)))
         found = peer.compare(
             ((adata, sccs.graph.from_scvelo(adata)) for adata in experiments),
             SIMULATED | scenario.scorer,

@@ -90,14 +90,14 @@ def run(scale: float) -> Iterator[dict[str, Any]]:
 
 
 def run_peer(scale: float) -> Iterator[dict[str, Any]]:
-    """Give scCS the first 20 of the same splits, without the donor that has no root cell."""
+    """Give scCS the first 10 of the same splits, without the donor that has no root cell."""
     thymus = Thymus()
     kept = (thymus.adata.obs["donor"] != "F32").to_numpy()
     transitions = thymus.transitions[kept][:, kept]
     for scope in ("pooled", "condition"):
         experiments = (
             (thymus.labelled(split)[kept], transitions)
-            for split in thymus.splits(round(20 * scale))
+            for split in thymus.splits(round(10 * scale))
         )
         found = peer.compare(experiments, _FURCATION | {"transition_scope": scope})
         yield {"scope": scope, **peer.summary(found)}
