@@ -14,7 +14,7 @@ from sccs._threads import thread_map
 from sccs._typing import Floats, Ints, Mask
 
 # Large enough to pay for a thread, small enough that Ctrl-C never waits.
-_EDGES_PER_PIECE = 1 << 20
+_EDGES_PER_PIECE = 1 << 18
 _AHEAD = np.uint64(32)
 
 
@@ -155,7 +155,7 @@ def cut(walk: Walk, group: Ints) -> Walk:
     n, room = len(group), len(walk.data) + len(group) + 1
     out = Walk(np.zeros(n + 1, np.uint64), np.empty(room, np.uint32), np.empty(room), np.empty(n))
     codes = frozen(group, np.int32)
-    for start, stop in pairwise(split_rows(walk.indptr, 1 + room // (16 * _EDGES_PER_PIECE))):
+    for start, stop in pairwise(split_rows(walk.indptr, 1 + room // (64 * _EDGES_PER_PIECE))):
         _cut(start, stop, walk, codes, out)
     used = int(out.indptr[-1])
     return Walk(*map(frozen, (out.indptr, out.indices[:used], out.data[:used], out.total)))
@@ -164,7 +164,7 @@ def cut(walk: Walk, group: Ints) -> Walk:
 @kernel
 def _spread(walk: Walk, seen: Mask, barrier: Mask, queue: Ints, head: int, tail: int) -> tuple:
     indptr, indices, data, _ = walk
-    budget = 16 * _EDGES_PER_PIECE
+    budget = 64 * _EDGES_PER_PIECE
     while head < tail and budget > 0:
         row = queue[head]
         head += 1

@@ -22,6 +22,9 @@ PRECONDITION, START, SEARCH, HALF_STEP, STABILISE, FINISH, RELAX, KEEP = range(8
 N_SUMS = 8
 SHADOW_T, T_U, T_T, SHADOW_U, RHO, LAST_RHO, ALPHA, PEAK = range(N_SUMS)
 
+# The gathers defeat the processor's own prefetching. Streams are asked for this far ahead, and old
+# values about as far ahead as a cell's neighbours lie, as a fraction of all cells.
+_AHEAD, _BAND = np.uint64(128), 25
 _TINY = 1e-25  # flushed to 0, since subnormal numbers are slow on many processors
 
 
@@ -93,8 +96,11 @@ def true_residual(
     largest = like(0.0, x, lanes)
     for row in range(start, stop):
         even = odd = like(0.0, x, lanes)
+        prefetch(x, row + n // _BAND)
         if gain[row] > 0:
             for quad in range(starts[row], starts[row + 1]):
+                prefetch(columns, quad + _AHEAD)
+                prefetch(weights, quad + _AHEAD)
                 for slot in range(4):
                     column, weight = columns[quad, slot], np.float64(weights[quad, slot])
                     if split:
@@ -120,8 +126,15 @@ def _sweep(
     n = len(gain)
     shadow_t = t_u = t_t = shadow_u = like(0.0, sums, lanes)
     for row in range(np.uint64(start), np.uint64(stop)):
+        prefetch(buffer, row + np.uint64(n // _BAND))
+        prefetch(buffer, row + np.uint64(n + 64))
+        prefetch(gain, row + _AHEAD)
+        prefetch(shadow, row + _AHEAD)
+        prefetch(starts, row + _AHEAD)
         a = b = c = d = like(0.0, buffer, lanes)
         for quad in range(starts[row], starts[row + np.uint64(1)]):
+            prefetch(columns, quad + _AHEAD)
+            prefetch(weights, quad + _AHEAD)
             a += load(buffer, columns[quad, 0], lanes) * weights[quad, 0]
             b += load(buffer, columns[quad, 1], lanes) * weights[quad, 1]
             c += load(buffer, columns[quad, 2], lanes) * weights[quad, 2]

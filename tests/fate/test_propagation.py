@@ -101,7 +101,7 @@ def test_undefined_is_nan_and_never_a_filler():
 
 
 def test_blocks_give_the_same_bits_on_any_number_of_threads(monkeypatch):
-    monkeypatch.setattr(system, "_EDGES_PER_BLOCK", 100)
+    monkeypatch.setattr(system, "_EDGES_TO_SPLIT", 100)
     case, results = literal.awkward("dense", 0), []
     for threads in (1, 2, 5):
         monkeypatch.setenv("SCCS_NUM_THREADS", str(threads))
