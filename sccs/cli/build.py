@@ -70,9 +70,6 @@ def read(values: Values, *, figures: bool = False, layer: str | None = None) -> 
     if is_seurat(values["path"]):
         adata = io.read_seurat(values["path"], name=values["name"], layer=layer)
         _require_keys(values, adata)
-        if figures:
-            # Figures look for an embedding under scanpy's name for it.
-            adata.obsm.update({f"X_{key}": points for key, points in adata.obsm.items()})
     else:
         adata = _read_h5ad(values, figures)
     if values.get("sample_sheet"):
@@ -174,14 +171,12 @@ def _read_h5ad(values: Values, figures: bool) -> Any:
 
 def _embedding(keys: list[str], basis: str | None) -> list[str]:
     """Return the key of the one embedding that figures will draw, if there is one."""
-    from sccs.plot.maps import _BASES
+    from sccs.plot.maps import embedding_key
 
-    spelled = {key.casefold(): key for key in keys}
-    wanted = map(str.casefold, _BASES if basis is None else (basis, f"X_{basis}"))
-    found = [spelled[name] for name in wanted if name in spelled]
-    if basis is not None and not found:
+    found = embedding_key(keys, basis)
+    if basis is not None and found is None:
         raise unknown(basis, "basis", keys, "a reduction (obsm) in the file")
-    return found[:1]
+    return [] if found is None else [found]
 
 
 def _join_sheet(values: Values, obs: Any) -> Any:

@@ -104,7 +104,7 @@ def effect_data(rows: pd.DataFrame, *more: str) -> pd.DataFrame:
 
 def p_name(table: pd.DataFrame) -> str:
     """Name the p-value that is shown."""
-    return "P" if set(table.get("adjustment", ())) == {"none"} else "adj. P"
+    return "p" if set(table.get("adjustment", ())) == {"none"} else "adj. p"
 
 
 def level(table: pd.DataFrame) -> str:

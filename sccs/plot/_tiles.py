@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, Normalize
+from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
+from matplotlib.textpath import TextToPath
 
 from sccs._typing import Floats, Ints
 from sccs.errors import InputError
@@ -18,6 +20,8 @@ from sccs.plot._text import LITERAL, extent, fit_labels, font_scale, wrap
 _MAX_NUMBERS = 700
 #: Inches for the colour bar, and for all rows if they can be made to fit a page.
 _BAR, _PAGE = 0.6, 8.0
+#: In points: the numbers' usual size, the least that journals accept, and the gap between two.
+_POINTS, _LEAST_POINTS, _GAP = 5.8, 5, 2.5
 
 
 @dataclass(frozen=True)
@@ -93,23 +97,32 @@ def draw_tiles(
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     ax.set_title(title, pad=14 if columns.groups else 4, **LITERAL)
-    numbered = len(tiles) <= _MAX_NUMBERS and width >= 0.8 * text_width
-    _annotate(ax, tiles, x, y, mesh.to_rgba(values)[y, x], numbered)
+    size = _number_size(tiles["text"], width, font_scale(ax))
+    _annotate(ax, tiles, x, y, mesh.to_rgba(values)[y, x], size)
     _name_rows(ax, rows.groups, height, left)
     _name_columns(ax, columns.groups, width)
     beyond = (tiles["color"].abs() > max(abs(scale.low), scale.high)).any()
     canvas.colorbar(mesh, scale.label, [ax], extend="both" if beyond else "neither")
 
 
-def _annotate(
-    ax: Axes, tiles: pd.DataFrame, x: Ints, y: Ints, fill: Floats, numbered: bool
-) -> None:
+def _number_size(texts: pd.Series, width: float, scale: float) -> float:
+    """Return the points at which numbers fit tiles of ``width`` inches, or 0 if none is legible."""
+    if len(texts) > _MAX_NUMBERS:
+        return 0
+    # Digits are equally wide, so few lines need measuring.
+    lines = set("\n".join(texts).translate(str.maketrans("123456789", "0" * 9)).split())
+    font, measure = FontProperties(size=1), TextToPath().get_text_width_height_descent
+    widest = max((measure(line, font, False)[0] for line in lines), default=1)
+    fitting = (72 * width - _GAP) / widest
+    return min(fitting, _POINTS * scale) if fitting >= _LEAST_POINTS else 0
+
+
+def _annotate(ax: Axes, tiles: pd.DataFrame, x: Ints, y: Ints, fill: Floats, size: float) -> None:
+    numbered = size > 0
     inks = np.where(fill[:, :3] @ (0.299, 0.587, 0.114) > 0.5, "black", "white")
     if numbered:
         for across, down, text, ink in zip(x, y, tiles["text"], inks, strict=True):
-            ax.text(
-                across, down, text, c=ink, ha="center", va="center", size="small", in_layout=False
-            )
+            ax.text(across, down, text, c=ink, ha="center", va="center", size=size, in_layout=False)
     if "marked" in tiles and (marked := tiles["marked"].to_numpy()).any():
         ax.scatter(x[marked] + 0.41 * numbered, y[marked] - 0.27 * numbered, 4, inks[marked], lw=0)
     if "framed" in tiles and (framed := tiles["framed"].to_numpy()).any():

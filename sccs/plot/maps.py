@@ -1,5 +1,6 @@
 """Cells in a plane: the star, an embedding, and reach against specificity."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from sccs.plot._scatter import Plane, scatter, scramble
 from sccs.plot._style import INK, fate_colors
 from sccs.plot._text import LITERAL, extent, label_axes, wrap
 
-_BASES = ("X_umap", "X_tsne", "X_draw_graph_fa", "X_tree", "X_diffmap", "X_pca")
+#: The embeddings that are drawn unless one is named, best first.
+BASES = ("umap", "tsne", "draw_graph_fa", "tree", "diffmap", "pca")
 _NOWHERE = np.empty((0, 2))
 
 
@@ -141,8 +143,8 @@ def embedding(
     result, adata, color, split_by, fate, layer, ax
         As for :func:`star`.
     basis
-        A key of ``adata.obsm``, with or without ``X_``. By default UMAP, or else the first that
-        exists of t-SNE, a force-directed layout, a diffusion map and PCA.
+        A key of ``adata.obsm``, in any case and with or without ``X_``. By default UMAP, or else
+        the first that exists of t-SNE, a force-directed layout, a diffusion map and PCA.
 
     Examples
     --------
@@ -158,7 +160,7 @@ def embedding(
         raise InputError("`adata` must be the AnnData that holds the embedding; found None.")
     cells = Cells(result, adata)
     colorings, subsets = cells.colorings(color, fate, layer), cells.groups(split_by, "split_by")
-    name, points = _basis(adata, basis)
+    name, points = read_embedding(adata, basis)
     rows, others = cells.rows, np.isfinite(points.sum(axis=1))
     others[rows] = False
     plane = Plane(result.cells, points[rows], (f"{name} 1", f"{name} 2"), points[others])
@@ -172,10 +174,23 @@ def embedding(
         return scatter(canvas, plane, colorings, subsets, decorate)
 
 
-def _basis(adata: Any, basis: str | None) -> tuple[str, Floats]:
-    keys = {str(name).casefold(): name for name in adata.obsm}
-    wanted = _BASES if basis is None else (str(basis), f"X_{basis}")
-    found = next((keys[name.casefold()] for name in wanted if name.casefold() in keys), None)
+def embedding_key(keys: Iterable[str], basis: str | None) -> str | None:
+    """Return the key of the embedding to draw, in scanpy's spelling or Seurat's, or None.
+
+    >>> embedding_key(["X_pca", "UMAP"], None)
+    'UMAP'
+    """
+    spelled = {str(key).casefold(): key for key in keys}
+    if basis is None:
+        wanted = [prefix + name for name in BASES for prefix in ("X_", "")]
+    else:
+        wanted = [str(basis), f"X_{basis}"]
+    return next((spelled[name] for name in map(str.casefold, wanted) if name in spelled), None)
+
+
+def read_embedding(adata: Any, basis: str | None) -> tuple[str, Floats]:
+    """Return the name of an embedding's axes, and the cells' positions on the first two."""
+    found = embedding_key(adata.obsm, basis)
     if found is None:
         raise unknown(basis or "umap", "basis", adata.obsm, "a key of `adata.obsm`")
     name = found.removeprefix("X_")

@@ -10,7 +10,7 @@ import pandas as pd
 from sccs import plot
 from sccs.errors import InputError
 from sccs.io.tables import write_csv, write_workbook
-from sccs.plot.maps import _basis
+from sccs.plot.maps import read_embedding
 from sccs.report.document import Picture
 from sccs.report.plans import Plan
 
@@ -27,7 +27,7 @@ _FORMATS: dict[str, dict[str, Any]] = {
 def has_embedding(adata: Any, basis: str | None) -> bool:
     """Say whether there is an embedding to draw. One that is asked for by name must exist."""
     try:
-        _basis(adata, basis)
+        read_embedding(adata, basis)
     except InputError:
         if basis is not None:
             raise

@@ -140,3 +140,11 @@ def test_bad_arguments_are_named(adata, result):
     ]:
         with pytest.raises(sccs.InputError, match=message):
             call()
+
+
+@pytest.mark.parametrize("name", ["umap", "UMAP", "X_umap"])
+def test_a_umap_is_preferred_in_any_spelling(adata, result, name):
+    own = adata.copy()
+    own.obsm[name] = own.obsm["X_pca"][:, ::-1]
+    drawn = table(plot.embedding, result, own).set_index("cell")
+    np.testing.assert_allclose(drawn["UMAP 1"], own[drawn.index].obsm[name][:, 0])

@@ -185,3 +185,15 @@ def test_wrong_tables_and_names_are_refused(pair, multi):
     ]:
         with pytest.raises(sccs.InputError, match=message):
             call()
+
+
+def test_long_numbers_in_neighbouring_tiles_stay_apart(pair):
+    table = pair.sensitivity()
+    table["effect_b_minus_a"] = -0.00088
+    figure = plot.sensitivity_heatmap(table, ax=plot.figure())
+    figure.draw_without_rendering()
+    numbers = [text for text in figure.axes[0].texts if text.get_text() == "−0.00088"]
+    assert len(numbers) == len(table)
+    points = 72 / figure.dpi
+    edges = np.unique([text.get_window_extent().intervalx * points for text in numbers], axis=0)
+    assert (edges[1:, 0] - edges[:-1, 1]).min() > 1.5
