@@ -43,6 +43,8 @@ class Walk(NamedTuple):
 
 def split_rows(indptr: Ints, pieces: int) -> Ints:
     """Return the bounds of runs of rows that hold about equally many edges."""
+    if pieces == 1:
+        return np.array([0, len(indptr) - 1], dtype=np.int64)
     shares = np.linspace(0, int(indptr[-1]), pieces + 1)[1:-1].astype(indptr.dtype)
     return np.array([0, *np.searchsorted(indptr, shares), len(indptr) - 1], dtype=np.int64)
 

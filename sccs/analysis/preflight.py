@@ -84,7 +84,7 @@ def _ordering(problem: Problem) -> Iterator[Row]:
         own = np.median(ordering[cells])
         yield "ordering", fate, f"median {own:.3g}, root {root:.3g}", _status(own < root)
     flux = problem.model.step[1][furcation.root]
-    forward = np.count_nonzero(flux > 0) / max(np.count_nonzero(np.abs(flux) > 0), 1)
+    forward = np.count_nonzero(flux > 0) / (np.count_nonzero(np.abs(flux) > 0) or 1)
     yield (
         "ordering",
         "direction",
@@ -100,7 +100,7 @@ def _fates(problem: Problem) -> Iterator[Row]:
             yield "cells", fate, f"{len(cells):,} cells", OK
         return
     anchors, cautions = model.anchors(parameters)
-    table = diagnose_anchors(model.walk, furcation, anchors)[0]
+    table = pd.DataFrame(diagnose_anchors(model.walk, furcation, anchors)[0])
     for row in table.itertuples():
         flagged = any(repr(row.fate) in str(caution) for caution in cautions)
         yield "anchors", row.fate, f"{row.n_anchors:,} of {row.n_cells:,} cells", _status(flagged)

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from sccs.analysis.problem import Problem
 from sccs.analysis.storage import write_result
 from sccs.errors import Caution, GraphCaution, InputError
 from sccs.fate.affinity import future_metrics
-from sccs.fate.anchors import check_reachable, diagnose_anchors, reachable_fates
+from sccs.fate.anchors import check_reachable, diagnose_anchors, entered_fates, reachable_fates
 from sccs.fate.model import Fit, Parameters
 from sccs.fate.star import root_depth
 from sccs.fate.steering import steering
@@ -54,7 +55,7 @@ class ScoreResult:
     settings: Parameters
     fit: Fit
     cautions: tuple[Caution, ...]
-    _diagnostics: pd.DataFrame | None
+    _diagnostics: dict[str, Any] | None
 
     @classmethod
     def compute(
@@ -62,9 +63,13 @@ class ScoreResult:
     ) -> "ScoreResult":
         """Fit the model, unless that is done, and run the checks that need a fit."""
         model, furcation = problem.model, problem.furcation
+        problem.transitions.check_unchanged()
         fit = fit or model.fit(settings)
         cautions, diagnostics = [*problem.cautions, *fit.cautions], None
-        if fit.anchors is not None:
+        if fit.anchors is None:
+            reached = entered_fates(model.walk, furcation, fit.values["branch_velocity"])
+            cautions += check_reachable(reached, furcation, anchored=False)
+        else:
             root = furcation.root[furcation.selected]
             reached = root @ fit.values["commitment_contribution"] > 0
             if not reached.all():  # or too far away for the horizon: only a search can tell
@@ -156,7 +161,7 @@ class ScoreResult:
         """For each fate, its anchors and where their next step would go."""
         if self._diagnostics is None:
             raise InputError("Anchors exist only with `scoring_mode` 'future_fate'.")
-        return self._diagnostics.copy()
+        return pd.DataFrame(self._diagnostics, copy=True)
 
     @property
     def label(self) -> pd.Series:
@@ -316,6 +321,7 @@ class ScoreResult:
             raise InputError(
                 "'fate_steering' needs `transition_scope` 'pooled': it uses no labels."
             )
+        self.problem.transitions.check_unchanged()
         # Neighbours outside the furcation count too, so every cell needs an affinity.
         assert self.fit.anchors is not None
         solution = self.problem.model.solve(self.settings, self.fit.anchors, self.selected | True)
@@ -327,7 +333,9 @@ class ScoreResult:
         return pd.Series(values[self.selected], self.cells, name=name)
 
     def _categorical(self, codes: Any, names: tuple[str, ...], name: str) -> pd.Series:
-        return pd.Series(pd.Categorical.from_codes(codes, names), self.cells, name=name)
+        return pd.Series(
+            pd.Categorical.from_codes(codes, dtype=_levels(names)), self.cells, name=name
+        )
 
     def _overview(self) -> tuple[list[str], pd.DataFrame, list[str]]:
         root = self.is_root.to_numpy()
@@ -356,6 +364,11 @@ class ScoreResult:
         lines, table, cautions = self._overview()
         above, below = ("<br>".join(map(html.escape, part)) for part in (lines, cautions))
         return f"<div><p>{above}</p>{table.to_html(index=False, border=0)}<p>{below}</p></div>"
+
+
+@lru_cache
+def _levels(names: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(names))
 
 
 class _UnavailableError(InputError, AttributeError):

@@ -1,9 +1,9 @@
 """Endpoint anchors, and how sink-like they are."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from sccs._kernels.rows import Walk, flow, reachable
 from sccs._typing import Floats, Ints, Mask
@@ -58,25 +58,23 @@ def choose_anchors(
 
 def diagnose_anchors(
     walk: Walk, furcation: Furcation, anchors: Ints
-) -> tuple[pd.DataFrame, list[Caution]]:
-    """Tabulate where each fate's anchors would step next, were they not absorbing."""
+) -> tuple[dict[str, Any], list[Caution]]:
+    """Return table columns of where each fate's anchors would step next, were they not absorbing."""
     k = len(furcation.fates)
     source = np.where(anchors < k, anchors, -1)
     counts = np.bincount(source + 1, minlength=k + 1)[1:]
     mass = flow(walk, source, furcation.role, k + 1, loops=True)[:k] / counts[:, None]
     same = mass.diagonal()
-    table = pd.DataFrame(
-        {
-            "fate": furcation.fates,
-            "n_cells": [len(cells) for cells in furcation.members],
-            "n_anchors": counts,
-            "to_same_fate": same,
-            "to_root": mass[:, k],
-            "to_other_fates": mass[:, :k].sum(axis=1) - same,
-            "to_outside": mass[:, k + 1],
-            "sink_like": same >= SINK_LIKE,
-        }
-    )
+    table = {
+        "fate": furcation.fates,
+        "n_cells": [len(cells) for cells in furcation.members],
+        "n_anchors": counts,
+        "to_same_fate": same,
+        "to_root": mass[:, k],
+        "to_other_fates": mass[:, :k].sum(axis=1) - same,
+        "to_outside": mass[:, k + 1],
+        "sink_like": same >= SINK_LIKE,
+    }
     return table, [
         AnchorCaution(
             f"The anchors of {name!r} are not sink-like: only {share:.0%} of their next step stays "
@@ -93,16 +91,27 @@ def reachable_fates(walk: Walk, furcation: Furcation, anchors: Ints) -> Mask:
     return np.isin(np.arange(len(furcation.fates)), anchors[seen])
 
 
-def check_reachable(reached: Mask, furcation: Furcation) -> list[Caution]:
+def entered_fates(walk: Walk, furcation: Furcation, branch_velocity: Floats) -> Mask:
+    """Mark the fates with any cell on some path from the root, given the star's velocities."""
+    own = branch_velocity[furcation.root[furcation.selected]]
+    entered = np.asarray((own > own.min(axis=1, keepdims=True)).any(axis=0))
+    if entered.all():  # in one step, which spares the search
+        return entered
+    seen = reachable(walk, furcation.root, np.zeros_like(furcation.root))
+    return np.isin(np.arange(len(furcation.fates)), furcation.role[seen])
+
+
+def check_reachable(reached: Mask, furcation: Furcation, *, anchored: bool = True) -> list[Caution]:
     """Caution for each fate that the root cannot reach, and refuse if it reaches none."""
+    goal, affinity = ("the anchors", "0") if anchored else ("the cells", "lowest")
     if not reached.any():
         raise InputError(
-            "No path in `transition_matrix` leads from the root to the anchors of any fate. "
+            f"No path in `transition_matrix` leads from the root to {goal} of any fate. "
             "Check the direction of the graph, `root` and `branches`."
         )
     return [
         AnchorCaution(
-            f"No path leads from the root to the anchors of {name!r}. Its affinity is 0 there, "
+            f"No path leads from the root to {goal} of {name!r}. Its affinity is {affinity} there, "
             "which inflates the other fates' affinity and specificity."
         )
         for name, flag in zip(furcation.fates, reached, strict=True)
