@@ -59,7 +59,7 @@ def choose_anchors(
 def diagnose_anchors(
     walk: Walk, furcation: Furcation, anchors: Ints
 ) -> tuple[dict[str, Any], list[Caution]]:
-    """Return table columns of where each fate's anchors would step next, were they not absorbing."""
+    """Tabulate, as columns, where the anchors would step next if they did not absorb."""
     k = len(furcation.fates)
     source = np.where(anchors < k, anchors, -1)
     counts = np.bincount(source + 1, minlength=k + 1)[1:]
