@@ -13,7 +13,7 @@ from sccs._labels import Labels, column
 from sccs._ordering import read_ordering
 from sccs.cli import lists, options
 from sccs.cli.shell import say
-from sccs.graph.transitions import _discover
+from sccs.graph.transitions import discover
 from sccs.io.seurat import SUFFIXES
 
 Values = dict[str, Any]
@@ -160,7 +160,7 @@ def _read_h5ad(values: Values, figures: bool) -> Any:
     graph = next((values[name] for name in _STORED_GRAPHS if values[name] is not None), None)
     vkey = values["vkey"]
     if graph is None and vkey is None:
-        graph, vkey = _discover(stored)
+        graph, vkey = discover(stored)
     obsm = [values[name] for name in _STORED_TABLES if values[name] is not None]
     uns = []
     if figures:

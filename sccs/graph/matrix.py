@@ -18,7 +18,12 @@ def read_matrix(
     """Check a matrix's shape, structure and entries. CSR input is shared, never changed."""
     if isinstance(matrix, pd.DataFrame):
         matrix = _frame_values(matrix, argument)
-    shape = np.shape(matrix)
+    try:
+        shape = np.shape(matrix)
+    except ValueError:
+        raise InputError(
+            f"`{argument}` has rows of unequal length. Give a square matrix."
+        ) from None
     if len(shape) != 2 or shape[0] != shape[1] or not 0 < shape[0] <= limits.MAX_CELLS:
         raise InputError(
             f"`{argument}` must be a square cells-by-cells matrix of at most "
@@ -43,6 +48,10 @@ def read_matrix(
         raise InputError(f"`{argument}` must hold real numbers; found {matrix.dtype}.")
     dtype = np.float32 if matrix.dtype == np.float32 else np.float64
     csr = sp.csr_matrix(matrix.astype(dtype, copy=False))
+    if sp.issparse(matrix) and matrix.format == "csr" and matrix.indices.dtype != np.int32:
+        # These indices must be copied. SciPy sorts rows in place, so the values must be too.
+        arrays = csr.data.copy(), csr.indices.astype(np.int32), csr.indptr.copy()
+        csr = sp.csr_matrix(arrays, shape)
     walk, negative, largest = inspect(csr.indptr, csr.indices, csr.data)
     if largest >= n:
         raise _corrupt(argument)

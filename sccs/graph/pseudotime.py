@@ -80,10 +80,13 @@ def is_reversible(walk: Walk) -> bool:
         return found
 
     balanced, n = 0, len(walk.total)
-    for i in range(0, n, max(n // 200, 1)):
+    # Cells are often stored by label, and the first label must not decide alone.
+    for i in np.random.default_rng(0).permutation(np.arange(0, n, max(n // 200, 1))).tolist():
         if not (first := row(i)):
             continue
         j = max(first, key=first.__getitem__)
+        if i not in walk.indices[walk.indptr[j] : walk.indptr[j + 1]]:
+            return False
         second = row(j)
         for k in sorted(first.keys() & second.keys(), key=first.__getitem__)[-1:]:
             third = row(k)

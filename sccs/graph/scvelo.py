@@ -35,6 +35,11 @@ def from_scvelo(adata: Any, vkey: str = "velocity") -> sp.csr_matrix:
     >>> from_scvelo(sccs.datasets.simulate(n_cells=600)).shape
     (600, 600)
     """
+    if not hasattr(adata, "obsp"):
+        raise InputError(
+            f"`adata` must be an AnnData; found {type(adata).__name__}. For a matrix of cosines, "
+            "use sccs.graph.from_cosines."
+        )
     key = f"{vkey}_graph"
     slot = "obsp" if key in adata.obsp else "uns"
     place = getattr(adata, slot)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from sccs._arguments import unknown
+from sccs._arguments import several, unknown
 from sccs._kernels.rows import Walk
 from sccs._labels import alignment
 from sccs.errors import Caution, GraphCaution, InputError, listing
@@ -44,6 +44,18 @@ class Transitions:
         merged.sum_duplicates()
         return read_matrix(merged, _ARGUMENT)[1]
 
+    def check_unchanged(self) -> None:
+        """Refuse a matrix that was edited in place. It is shared, because copying is slow."""
+        indptr, _, data, total = self.walk
+        rows = np.linspace(0, len(total) - 1, 16).astype(int)
+        sums = np.array([data[indptr[row] : indptr[row + 1]].sum(dtype=float) for row in rows])
+        same_rows = np.array_equal(self.matrix.indptr, indptr.view(np.int64))
+        if not (same_rows and (np.abs(sums - total[rows]) <= 1e-9).all()):
+            raise InputError(
+                f"`{_ARGUMENT}` was changed in place after the scorer was made, for example by "
+                "eliminate_zeros(). Make the scorer again."
+            )
+
 
 def find_transitions(adata: Any, given: Any, vkey: str | None) -> Transitions:
     """Resolve the ``transition_matrix`` and ``vkey`` arguments of a scorer."""
@@ -55,7 +67,7 @@ def find_transitions(adata: Any, given: Any, vkey: str | None) -> Transitions:
     elif given is None or isinstance(given, str):
         given, source = _stored(adata, given, vkey)
     elif isinstance(given, tuple) and len(given) == 2 and np.ndim(given[0]) == 2:
-        given, names = given[0], pd.Index(given[1])
+        given, names = given[0], None if given[1] is None else pd.Index(several(given[1]))
     elif isinstance(given, pd.DataFrame) and not isinstance(given.index, pd.RangeIndex):
         names = given.index
 
@@ -67,7 +79,7 @@ def find_transitions(adata: Any, given: Any, vkey: str | None) -> Transitions:
 
 def _stored(adata: Any, key: str | None, vkey: str | None) -> tuple[Any, str]:
     if key is None and vkey is None:
-        key, vkey = _discover(adata)
+        key, vkey = discover(adata)
     if vkey is not None:
         slot = "obsp" if f"{vkey}_graph" in adata.obsp else "uns"
         return from_scvelo(adata, vkey), f"scVelo {slot}['{vkey}_graph']"
@@ -76,7 +88,8 @@ def _stored(adata: Any, key: str | None, vkey: str | None) -> tuple[Any, str]:
     return adata.obsp[key], f"{'CellRank ' * (key == _CELLRANK)}obsp[{key!r}]"
 
 
-def _discover(adata: Any) -> tuple[str | None, str | None]:
+def discover(adata: Any) -> tuple[str | None, str | None]:
+    """Return the ``obsp`` key or the ``vkey`` of the data's one graph. Only keys are read."""
     keys = {*adata.obsp, *adata.uns}
     vkeys = sorted(
         key.removesuffix("_graph")

@@ -63,6 +63,10 @@ def cosine_graph(positions: Any, velocities: Any, neighbors: Any, *, center: boo
             velocities = velocities.iloc[order]
         if set(velocities.columns) == set(positions.columns):
             velocities = velocities[positions.columns]
+    if _has_names(positions) and _has_names(neighbors) and len(neighbors) == neighbors.shape[1]:
+        order = alignment(neighbors.index, positions.index, "neighbors")
+        if order is not None:
+            neighbors = read_matrix(neighbors, "neighbors")[0][order][:, order]
     positions, velocities = _dense(positions), _dense(velocities)
     used = ~np.isnan(velocities).all(axis=0)
     positions = _padded(positions, used, "positions", center)
@@ -76,6 +80,10 @@ def cosine_graph(positions: Any, velocities: Any, neighbors: Any, *, center: boo
     graph = _neighbour_graph(neighbors, len(units))
     graph.data = cosines(graph.indptr, graph.indices, positions, units)
     return graph
+
+
+def _has_names(table: Any) -> bool:
+    return isinstance(table, pd.DataFrame) and not isinstance(table.index, pd.RangeIndex)
 
 
 def _dense(table: Any) -> Floats:

@@ -103,3 +103,18 @@ def test_a_pseudotime_graph_is_recognised_from_its_values(simulated):
         simulated,
         from_velocity(simulated.obsm["X_pca"], simulated.obsm["velocity_pca"], neighbours),
     )
+
+
+def test_named_neighbours_are_matched_to_named_positions(simulated):
+    cells = simulated.obs_names
+    tables = [pd.DataFrame(simulated.obsm[key], cells) for key in ("X_pca", "velocity_pca")]
+    graph = simulated.obsp["connectivities"]
+    named = pd.DataFrame(graph.toarray(), cells, cells).iloc[::-1, ::-1]
+    assert abs(from_velocity(*tables, named) - from_velocity(*tables, graph)).max() < 1e-12
+
+
+def test_wrong_kinds_of_input_are_named():
+    with pytest.raises(sccs.InputError, match="unequal length"):
+        sccs.graph.normalize([[1, 2], [1]])
+    with pytest.raises(sccs.InputError, match="from_cosines"):
+        sccs.graph.from_scvelo(sp.eye(3))
