@@ -105,8 +105,7 @@ class Labels:
         )
         names = list(dict.fromkeys(kept))
         _refuse_near_duplicates(names, argument)
-        # Alphabetical levels are the default of pandas and R, not a choice.
-        if not (categorical and (factor.ordered or names != sorted(names))):
+        if not (categorical and (factor.ordered or not _default_order(names))):
             names = natural_order(names)
         position = {name: code for code, name in enumerate(names)}
         recode = np.array([*(position.get(text, -1) for text in texts), -1], dtype=np.int32)
@@ -125,6 +124,11 @@ class Labels:
         wanted = np.zeros(len(self.names) + 1, dtype=bool)
         wanted[[self.code(label, argument) for label in several(labels)]] = True
         return wanted[self.codes]
+
+
+def _default_order(names: list[str]) -> bool:
+    """Tell whether levels are as pandas, R or a saved AnnData leaves them, which is no choice."""
+    return names in (sorted(names), sorted(names, key=str.casefold)) or names == natsorted(names)
 
 
 def _refuse_near_duplicates(names: list[str], argument: str) -> None:

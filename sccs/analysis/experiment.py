@@ -97,6 +97,7 @@ class Experiment:
     ) -> pd.DataFrame:
         """Run a test, after making sure that the graph allows one."""
         selection = Selection.build(self.problem, metric, fate)
+        self.problem.transitions.check_unchanged()
         if reason := self.obstacle:
             raise InputError(reason)
         result = self.result(scope)
@@ -154,15 +155,14 @@ class Experiment:
         """Why no test on this graph could be trusted, if that is so."""
         if self.problem.coherence < MIN_COHERENCE:
             return f"No test is possible. {unrelated_graph(self.problem.coherence)}"
-        linked, codes = (self.sample_flow + self.sample_flow.T) > 0, self.design.sample_conditions
-        apart = [
-            name
-            for code, name in enumerate(self.design.conditions)
-            if linked[np.ix_(codes == code, codes == code)].any()
-            and not linked[np.ix_(codes == code, codes != code)].any()
-        ]
-        if not apart:
+        member = np.eye(len(self.design.conditions))[self.design.sample_conditions]
+        between = member.T @ self.sample_flow @ member
+        joined = (between + between.T + np.eye(len(between))) > 0
+        joined = np.linalg.matrix_power(joined, len(joined))  # by a path of any length
+        # Graphs of single replicates never saw the labels. Those of some conditions' cells did.
+        if joined.all() or not between.any():
             return None
+        apart = np.array(self.design.conditions)[joined[between.any(axis=1).argmax()]]
         return (
             f"`transition_matrix` links the replicates within {listing(apart)} but has no edge to "
             "another condition, as when graphs are built for each condition. The labels have then "
@@ -179,7 +179,10 @@ class Experiment:
         model = problem.model.within(cell_groups(groups, design.cell_sample))
         problem = replace(problem, model=model, scope=scope)
         fit = model.fit(problem.parameters)
-        lost = np.isnan(fit.values.get("future_fate_entropy", fit.values["transition_coverage"]))
+        if fit.anchors is None:  # a cell with no edge left would pass for one that stands still
+            lost = (model.walk.total == 0)[problem.furcation.selected]
+        else:
+            lost = np.isnan(fit.values["future_fate_entropy"])
         if lost[self.rows].mean() > 0.5:
             raise InputError(
                 f"`transition_scope` {scope!r} leaves {lost[self.rows].mean():.0%} of the tested "

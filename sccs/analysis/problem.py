@@ -11,7 +11,7 @@ import pandas as pd
 from sccs import limits, metrics
 from sccs._arguments import number, several
 from sccs._labels import Labels, column, label_text
-from sccs._ordering import read_ordering
+from sccs._ordering import ordering_name, read_ordering
 from sccs._typing import Mask
 from sccs.errors import Caution, GraphCaution, InputError, listing
 from sccs.fate.furcation import Furcation
@@ -57,6 +57,10 @@ class Problem:
         """Check every input, cheapest first."""
         if not hasattr(adata, "obsp"):
             raise InputError(f"`adata` must be an AnnData; found {type(adata).__name__}.")
+        flags = {"invert_ordering": invert_ordering, "allow_late_root": allow_late_root}
+        for argument, flag in flags.items():
+            if flag not in (True, False, None):
+                raise InputError(f"`{argument}` must be True or False; found {flag!r}.")
         obs = adata.obs
         labels = Labels.read(column(obs, obs_key, "obs_key"), "obs_key")
         furcation = Furcation.build(labels, root, branches)
@@ -71,8 +75,7 @@ class Problem:
             if " uns[" in transitions.source:
                 raise InputError(unrelated_graph(coherence))
             cautions.append(GraphCaution(unrelated_graph(coherence)))
-        named = isinstance(ordering, str | list | tuple) and isinstance(several(ordering)[0], str)
-        name = ", ".join(several(ordering)) if named else "a supplied vector"
+        name = ordering_name(ordering, len(obs))
         model = Model(transitions.walk, furcation, values, competing)
         return cls(
             obs.index, transitions, model, parameters, obs_key, name, bool(invert_ordering),
@@ -151,10 +154,10 @@ def _check_parameters(parameters: Parameters, n_cells: int, n_fates: int) -> Non
 def _competing(
     given: Mapping[Any, Any] | None, furcation: Furcation, cells: pd.Index, parameters: Parameters
 ) -> dict[str, Mask]:
-    if given is None or len(given) == 0:
-        return {}
     if not isinstance(given, Mapping):
         given = {label: [label] for label in several(given)}
+    if not given:
+        return {}
     if parameters.scoring_mode != metrics.FUTURE_FATE:
         raise InputError("`competing_outcomes` needs `scoring_mode` 'future_fate'.")
     names = [*furcation.fates, *map(label_text, given)]
@@ -169,4 +172,11 @@ def _competing(
     }
     if empty := [name for name, mask in masks.items() if not mask.any()]:
         raise InputError(f"`competing_outcomes` has no cells for {listing(empty)}.")
+    free = furcation.root & ~np.any(list(masks.values()), axis=0)
+    left = {furcation.labels.names[code] for code in np.unique(furcation.labels.codes[free])}
+    if taken := [label for label in furcation.root_labels if label not in left]:
+        raise InputError(
+            f"All cells of {listing(taken)} are in both `root` and `competing_outcomes`. Give "
+            "each label one role."
+        )
     return masks

@@ -32,12 +32,20 @@ def versions() -> dict[str, str]:
 
 def write_result(result: "ScoreResult", adata: Any) -> None:
     """Replace whatever an earlier result wrote. Everything is prepared before the first change."""
+    if not hasattr(adata, "is_view"):
+        raise InputError(f"`adata` must be an AnnData; found {type(adata).__name__}.")
+    if adata.is_view and adata.isbacked:
+        raise InputError(
+            "`adata` is a subset of a backed file, which cannot be changed. Write to the whole "
+            "AnnData, or load the subset with to_memory()."
+        )
     rows = _rows(result, adata.obs_names)
 
     def spread(values: Any) -> Any:
         return pd.api.extensions.take(values, rows, allow_fill=True)
 
-    obs, obsm = {}, {}
+    obs: dict[Any, Any] = {}
+    obsm = {}
     for metric in result.stored_metrics:
         values = spread(result.values(metric.name))
         if metric.per_fate:

@@ -123,18 +123,20 @@ class Furcation:
         """Return how much likelier than chance a step keeps its role (Cohen's kappa).
 
         It is near 1 for a graph of these cells and near 0 for one whose rows were shuffled. It is
-        NaN where there are too few cells to tell.
+        NaN where there are too few cells to tell, or the fates' cells never move.
         """
-        cells, size = np.flatnonzero(self.selected), len(self.branches) + 1
+        groups = [*self.members, np.flatnonzero(self.root)]
+        cells, size = np.concatenate(groups), len(groups)
         sample = cells[:: max(len(cells) // 500, 1)]
         source = np.full(len(self.role), -1, np.int32)
         source[sample] = self.role[sample]
         mass = flow(walk, source, self.role, size, loops=False)[:, :size]
-        if len(cells) < 100 or mass.sum() == 0:
+        if len(cells) < 100 or not mass[:-1].any():
             return np.nan
-        mass /= mass.sum()
-        chance = mass.sum(axis=0) @ mass.sum(axis=1)
-        return float((mass.trace() - chance) / (1 - chance)) if chance < 0.99 else np.nan
+        shares = np.array([len(group) for group in groups]) / len(cells)
+        # The root's cells may rightly all leave it in one step, so the fates alone count too.
+        overall = _kappa(mass, mass.sum(axis=0) / mass.sum())
+        return float(np.maximum(overall, _kappa(mass[:-1], shares[:-1])))
 
     def find(self, cells: Any, names: pd.Index, argument: str) -> Mask:
         """Mark the cells given by labels, by a boolean mask or by cell names."""
@@ -143,8 +145,13 @@ class Furcation:
             mask = per_cell(items, names, argument)
             if mask.isna().any():
                 raise InputError(f"`{argument}` is a mask with missing values. Fill them in.")
-            return mask.to_numpy(dtype=bool)
+            return mask.to_numpy(dtype=bool, copy=True)
         texts = pd.Index([label_text(item) for item in items])
+        if len(texts) == len(names) and texts.isin(["0", "1"]).all():
+            raise InputError(
+                f"`{argument}` has a 0 or a 1 for each cell, which could be labels or a mask. "
+                "Give a mask of booleans, or name each label once."
+            )
         by_name = all(isinstance(item, str) for item in items) and texts.isin(names).any()
         if not by_name or texts.isin(self.labels.names).all():
             return self.labels.mask(list(items), argument)
@@ -156,3 +163,10 @@ class Furcation:
         if names[found].has_duplicates:
             raise InputError(f"`{argument}` names cells whose names are not unique. Give a mask.")
         return found
+
+
+def _kappa(mass: Floats, arrivals: Floats) -> float:
+    """Return Cohen's kappa of steps between roles, given where steps would arrive by chance."""
+    mass = mass / mass.sum()
+    chance = mass.sum(axis=1) @ arrivals
+    return (mass.trace() - chance) / (1 - chance) if chance < 0.99 else np.nan

@@ -133,7 +133,7 @@ class ConditionScorer(SingleScorer):
         return self._experiment.design.conditions
 
     @property
-    def _result(self) -> ScoreResult:  # type: ignore[override]
+    def _result(self) -> ScoreResult:
         return self._experiment.result(self._scope)
 
     def preflight(self) -> pd.DataFrame:
@@ -174,7 +174,7 @@ class ConditionScorer(SingleScorer):
         test = partial(Study.mixed_model, settings=Settings(**settings), reference=reference)
         return self._test(test, metric, fate)
 
-    def sensitivity(  # type: ignore[override]
+    def sensitivity(
         self,
         horizons: Sequence[float] = HORIZONS,
         anchor_quantiles: Sequence[float] = ANCHOR_QUANTILES,

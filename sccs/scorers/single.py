@@ -45,7 +45,8 @@ class SingleScorer:
         The column of ``adata.obs`` with those labels.
     ordering
         A pseudotime or another ordering, larger for later: a column, a vector, an ordered
-        categorical, or several columns (lineages), averaged where present.
+        categorical, or several columns (lineages), averaged where present. Categories count
+        0, 1, 2 and so on, unless they are rising numbers. Dates count days from the first.
     transition_matrix
         By default scVelo's graph or CellRank's ``T_fwd``, whichever ``adata`` has. Otherwise a key
         of ``obsp`` or a row-stochastic matrix. A DataFrame, a ``(matrix, cell_names)`` pair or
@@ -144,7 +145,7 @@ class SingleScorer:
         self._issued: set[str] = set()
         # A report records these as they were given.
         self._given = {
-            "ordering": ordering,
+            "ordering": list(ordering) if isinstance(ordering, pd.Index) else ordering,
             "transition_matrix": transition_matrix,
             "vkey": vkey,
             "competing_outcomes": competing_outcomes,

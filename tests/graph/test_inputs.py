@@ -182,3 +182,44 @@ def test_choosing_among_stored_graphs(simulated):
 def test_a_huge_dense_matrix_is_refused_before_it_is_read():
     with pytest.raises(sccs.InputError, match="limit is 30,000"):
         sccs.graph.normalize(np.broadcast_to(1.0, (10**6, 10**6)))
+
+
+def test_scipy_sorting_the_rows_in_place_changes_nothing(simulated):
+    p = from_scvelo(simulated)
+    given = wide_indices(unsorted(p))
+    scorer = sccs.SingleScorer(simulated, **literal.SIMULATED, transition_matrix=given)
+    given.sort_indices()
+    literal.assert_same_scores(scorer.score(), score(simulated, p))
+
+
+@pytest.mark.parametrize("edit", [lambda p: p.eliminate_zeros(), lambda p: p.data.fill(1)])
+def test_a_matrix_edited_after_the_scorer_was_made(simulated, edit):
+    p = from_scvelo(simulated)
+    p.data[p.data < 1e-6] = 0
+    scorer = sccs.SingleScorer(simulated, **literal.SIMULATED, transition_matrix=p)
+    edit(p)
+    with pytest.raises(sccs.InputError, match="changed in place"):
+        scorer.score()
+
+
+@pytest.mark.parametrize("within_fates", [0, 0.05])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_root_that_steps_straight_into_the_fates(within_fates, step):
+    toward = np.random.default_rng(0).random((160, 1))
+    p = np.zeros((200, 200))
+    p[:160, 160:180], p[:160, 180:] = toward / 20, (1 - toward) / 20
+    p[160:180, 160:180] = p[180:, 180:] = within_fates
+    labels = np.repeat(["root", "A", "B"], [160, 20, 20])
+    fit = literal.scorer(p[::step, ::step], labels[::step], np.arange(200)[::step], ["A", "B"])
+    result = fit.score()
+    assert not result.cautions
+    assert not result.parameters["graph_from_ordering"]
+    np.testing.assert_allclose(result.directional_affinity["A"][::step][:160], toward[:, 0])
+
+
+def test_instantaneous_mode_names_fates_that_the_root_never_reaches(simulated):
+    p, labels = from_scvelo(simulated).toarray(), simulated.obs["cell_type"].to_numpy()
+    with pytest.warns(sccs.errors.AnchorCaution, match="cells of 'C'"):
+        score(simulated, literal.cut(p, labels == "C"), scoring_mode="instantaneous")
+    with pytest.raises(sccs.InputError, match="of any fate"):
+        score(simulated, literal.cut(p, labels), scoring_mode="instantaneous")

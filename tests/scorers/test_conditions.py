@@ -165,3 +165,33 @@ def test_more_than_two_conditions():
     assert posthoc["pvalue"] == two["pvalue"] == contrast["pvalue"]
     assert posthoc["effect_b_minus_a"] == pytest.approx(two["effect_b_minus_a"])
     assert multi.compare_omnibus("CFA", "A")["pvalue"].item() < 0.05
+
+
+def test_graphs_built_for_groups_of_conditions_are_not_tested(simulated):
+    mouse = simulated.obs["replicate"].cat.codes.to_numpy()
+    simulated.obs["condition"] = mouse // 2
+    apart = literal.cut(sccs.graph.from_scvelo(simulated).toarray(), mouse // 4)
+    multi = sccs.MultiScorer(
+        simulated, **literal.SIMULATED, **literal.DESIGN, transition_matrix=apart
+    )
+    with pytest.raises(sccs.InputError, match="within '0', '1' but has no edge"):
+        multi.compare_omnibus()
+
+
+def test_saving_the_data_does_not_turn_the_comparison(simulated):
+    simulated.obs["condition"] = np.where(simulated.obs["condition"] == "control", "WT", "d3")
+    simulated.obs.loc[simulated.obs["replicate"].isin(["mouse7", "mouse8"]), "condition"] = "d10"
+    plain = sccs.MultiScorer(simulated, **literal.SIMULATED, **literal.DESIGN)
+    simulated.strings_to_categoricals()
+    saved = sccs.MultiScorer(simulated, **literal.SIMULATED, **literal.DESIGN)
+    assert saved.conditions == plain.conditions == ("d3", "d10", "WT")
+
+
+def test_an_instantaneous_cut_that_leaves_no_edges_is_refused(simulated):
+    mouse = simulated.obs["replicate"].cat.codes.to_numpy()
+    p = sccs.graph.normalize(sccs.graph.from_scvelo(simulated).multiply(mouse[:, None] != mouse))
+    scorer = pair(
+        simulated, transition_matrix=p, scoring_mode="instantaneous", transition_scope="replicate"
+    )
+    with pytest.raises(sccs.InputError, match="too few edges stay within a replicate"):
+        scorer.compare_conditions()

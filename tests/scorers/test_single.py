@@ -147,3 +147,52 @@ def test_scoring_is_silent_and_leaves_the_data_alone(simulated, _simulated, caps
     assert repr(simulated) == repr(_simulated)
     pd.testing.assert_frame_equal(simulated.obs, _simulated.obs)
     assert capsys.readouterr().out == ""
+
+
+def test_days_are_days_in_any_type(simulated):
+    days = pd.Series((simulated.obs["pseudotime"].clip(0, 1).to_numpy() * 12).round() ** 2)
+    days = days.astype(int)
+    names = [str(day) for day in sorted(set(days))]
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    wanted = literal.quietly(score, simulated, ordering=days)
+    for form in (
+        pd.Categorical(days, ordered=True),
+        pd.Categorical(days.astype(str), names, ordered=True),
+        dates,
+    ):
+        same_numbers(wanted, literal.quietly(score, simulated, ordering=form))
+    with pytest.raises(sccs.InputError, match="missing or infinite"):
+        score(simulated, ordering=dates.mask(dates.index < 3))
+
+
+def test_lineages_as_vectors_or_an_index_of_columns(simulated, expected):
+    time = simulated.obs["pseudotime"]
+    early, late = time.where(time < 0.7), time.where(time > 0.3)
+    simulated.obs["early"], simulated.obs["late"] = early, late
+    for form in ([early, late[::-1]], ["early", late], pd.Index(["early", "late"])):
+        same_numbers(expected, score(simulated, ordering=form))
+
+
+def test_numbered_clusters_as_outcomes_and_populations(simulated):
+    wanted = score(simulated, branches=["A", "B"], competing_outcomes={"other": "C"})
+    codes = simulated.obs["cell_type"] = simulated.obs["cell_type"].cat.codes
+    result = score(simulated, root=0, branches=[1, 2], competing_outcomes=3)
+    same_numbers(wanted, result)
+    with pytest.raises(sccs.InputError, match="labels or a mask"):
+        result.summary((codes == 0).astype(int))
+    with pytest.raises(sccs.InputError, match="both `root` and `competing_outcomes`"):
+        score(simulated, root=[0, 3], branches=[1, 2], competing_outcomes=3)
+
+
+def test_text_is_not_taken_for_a_flag(simulated):
+    with pytest.raises(sccs.InputError, match="`allow_late_root` must be True or False"):
+        score(simulated, invert_ordering=True, allow_late_root="False")
+
+
+def test_where_scores_cannot_be_written(simulated, expected, tmp_path):
+    simulated.write_h5ad(tmp_path / "a.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "a.h5ad", backed="r")
+    for target, message in ((backed[:100], "to_memory"), (None, "must be an AnnData")):
+        with pytest.raises(sccs.InputError, match=message):
+            expected.write_to_adata(target)
+    backed.file.close()
