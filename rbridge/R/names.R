@@ -38,6 +38,7 @@ python_names <- c(
 python_phrases <- c(
   "sccs.graph.from_scvelo or sccs.graph.from_cosines" = "RunTransitionGraph(cosines = )",
   "sccs.graph.from_scvelo" = "RunTransitionGraph(cosines = )",
+  "sccs.graph.from_cosines" = "RunTransitionGraph(cosines = )",
   "sccs.graph.from_pseudotime" = "RunTransitionGraph(ordering = )",
   "sccs.graph.from_velocity" = "RunTransitionGraph(velocity = )",
   "sccs.graph.normalize" = "RunTransitionGraph(weights = )",
