@@ -43,7 +43,8 @@ def unknown(
     nearest = difflib.get_close_matches(str(value).casefold(), folded, n=1, cutoff=0.5)
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     return InputError(
-        f"`{argument}` is {str(value)[:80]!r}, which is not {kind}: {listing(names, 30) or 'none'}.{hint}"
+        f"`{argument}` is {str(value)[:80]!r}, which is not {kind}: "
+        f"{listing(names, 30) or 'none'}.{hint}"
     )
 
 

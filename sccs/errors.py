@@ -69,5 +69,5 @@ def records(cautions: Iterable[Caution]) -> list[dict[str, str]]:
 
 def from_records(stored: Iterable[dict[str, str]]) -> list[Caution]:
     """Return the cautions that :func:`records` stored."""
-    kinds = {kind.__name__: kind for kind in (Caution, *Caution.__subclasses__())}
+    kinds = {kind.__name__: kind for kind in Caution.__subclasses__()} | {"Caution": Caution}
     return [kinds[record["kind"]](record["message"]) for record in stored]

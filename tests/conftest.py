@@ -15,11 +15,11 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def _simulated():
+def pristine():
     return sccs.datasets.simulate(1200, n_replicates=4)
 
 
 @pytest.fixture
-def simulated(_simulated):
+def simulated(pristine):
     """A fresh copy of a small 4 v 4 experiment with a shift of state."""
-    return _simulated.copy()
+    return pristine.copy()

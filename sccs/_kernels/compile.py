@@ -10,6 +10,8 @@ from numba.core import event
 
 Kernel = Callable[..., Any]
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Kernel) -> Kernel:
     """Compile a serial function that releases the GIL, cached on disk.
@@ -17,7 +19,7 @@ def kernel(function: Kernel) -> Kernel:
     Numba caches beside the source, or in the user's cache folder if the install is read-only.
     It does not notice a change in a helper from another file: delete ``__pycache__`` then.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:

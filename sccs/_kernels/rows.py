@@ -126,7 +126,7 @@ def flow(walk: Walk, source: Ints, target: Ints, size: int, *, loops: bool) -> F
     """
     codes = frozen(source, np.int32), frozen(target, np.int32)
     work = min(1, 30 / size)  # each piece has a table of its own
-    return sum(over_rows(_flow, walk.indptr, walk, *codes, size, loops, work=work))
+    return np.sum(over_rows(_flow, walk.indptr, walk, *codes, size, loops, work=work), axis=0)
 
 
 @kernel
@@ -166,7 +166,7 @@ def cut(walk: Walk, group: Ints) -> Walk:
 @kernel
 def _spread(walk: Walk, seen: Mask, barrier: Mask, queue: Ints, head: int, tail: int) -> tuple:
     indptr, indices, data, _ = walk
-    budget = 64 * _EDGES_PER_PIECE
+    budget = np.int64(64 * _EDGES_PER_PIECE)
     while head < tail and budget > 0:
         row = queue[head]
         head += 1

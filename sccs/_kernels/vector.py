@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 _CACHE_LINE = 64
+# An intrinsic is called without the first parameter of its definition, which types cannot express.
+intrinsic: Any = extending.intrinsic
 
 
 def lanes_for(columns: int) -> tuple[int, ...]:

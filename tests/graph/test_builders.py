@@ -34,7 +34,8 @@ def test_from_velocity(dimensions, center):
     v[0], x[1] = 0, x[2]
     index = np.array([[(i + step) % 30 for step in (1, 4, 9, 15)] for i in range(30)])
     cosines = np.zeros((30, 30))
-    for i, j in ((i, j) for i in range(1, 30) for j in index[i] if (i, j) != (1, 2)):
+    edges = [(i, j) for i in range(1, 30) for j in index[i] if (i, j) != (1, 2)]
+    for i, j in edges:
         a, b = x[j] - x[i], v[i]
         plain = a @ b / np.linalg.norm(a) / np.linalg.norm(b)
         cosines[i, j] = np.corrcoef(a, b)[0, 1] if center else plain

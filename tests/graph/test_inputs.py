@@ -81,9 +81,9 @@ def in_uns(simulated):
     return simulated
 
 
-def test_a_graph_in_uns_is_used_and_recorded(in_uns, _simulated):
+def test_a_graph_in_uns_is_used_and_recorded(in_uns, pristine):
     result = score(in_uns)
-    literal.assert_same_scores(score(_simulated), result)
+    literal.assert_same_scores(score(pristine), result)
     assert result.parameters["graph"] == "scVelo uns['velocity_graph']"
 
 

@@ -14,8 +14,8 @@ def score(adata, **options):
 
 
 @pytest.fixture(scope="module")
-def expected(_simulated):
-    return score(_simulated)
+def expected(pristine):
+    return score(pristine)
 
 
 def same_numbers(one, other):
@@ -141,11 +141,11 @@ def test_duplicate_names_views_and_backed_files(simulated, expected, tmp_path):
     np.testing.assert_array_equal(simulated.obs["sccs_future_fate_reach"], expected.values("DFR"))
 
 
-def test_scoring_is_silent_and_leaves_the_data_alone(simulated, _simulated, capsys):
+def test_scoring_is_silent_and_leaves_the_data_alone(simulated, pristine, capsys):
     scorer = sccs.SingleScorer(simulated, **literal.SIMULATED)
     assert scorer.score() is scorer.score()
-    assert repr(simulated) == repr(_simulated)
-    pd.testing.assert_frame_equal(simulated.obs, _simulated.obs)
+    assert repr(simulated) == repr(pristine)
+    pd.testing.assert_frame_equal(simulated.obs, pristine.obs)
     assert capsys.readouterr().out == ""
 
 
