@@ -15,7 +15,14 @@ from sccs.stats import bootstrap, permutation
 from sccs.stats.design import Design
 from sccs.stats.hypotheses import Hypothesis
 from sccs.stats.model import Fit
-from sccs.stats.refit import Refit, labellings, refitted_scores, refuse_unexchangeable, solve_all
+from sccs.stats.refit import (
+    Refit,
+    labellings,
+    on_one_scale,
+    refitted_scores,
+    refuse_unexchangeable,
+    solve_all,
+)
 from sccs.stats.relabel import Relabellings
 from sccs.stats.settings import Settings
 
@@ -120,7 +127,9 @@ def run_refitted(design: Design, results: Results, settings: Settings, refit: Re
     for family, labelled, values in zip(families, labels, solved, strict=True):
         own = values[:, family.fit.layout.samples][:, :, family.outcomes].mT
         scores, effects = refitted_scores(family.fit, labelled, own)
-        raw, stepped = permutation.pvalues([scores], scores[:, 0], family.fit.noise)
+        raw = permutation.pvalues([scores], scores[:, 0], family.fit.noise)[0]
+        even = on_one_scale(scores)
+        stepped = np.maximum(raw, permutation.pvalues([even], even[:, 0], family.fit.noise)[1])
         tested = np.isfinite(effects[:, 0])
         if not tested.all():
             reason = "Too few replicates keep enough defined cells once the graph is cut."

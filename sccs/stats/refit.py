@@ -61,6 +61,19 @@ def refitted_scores(fit: Fit, labels: Ints, values: Floats) -> tuple[Floats, Flo
     return scores, effects
 
 
+def on_one_scale(scores: Floats) -> Floats:
+    """Divide each outcome's |t| by its own 90th percentile over the labellings.
+
+    A cut gives a group's samples a shared error, which inflates t far more for some outcomes than
+    for others, and those would rule max-T. The divisor is the same whichever labelling was
+    observed, so the test stays exact.
+    """
+    usual = np.quantile(scores, 0.9, axis=1, method="higher", keepdims=True)
+    usual = np.where((usual > 0) & (usual < 1), usual, 0.5)
+    # Scores are |t| / (1 + |t|), and stay in that form.
+    return scores * (1 - usual) / (scores * (1 - usual) + usual * (1 - scores))
+
+
 def _scores(fit: Fit, labels: Ints, values: Floats) -> tuple[Floats, Floats]:
     present = np.isfinite(values)
     # The filler has weight zero. It only keeps undefined samples from setting the scale.

@@ -8,6 +8,7 @@ import statsmodels.api as sm
 
 from sccs.errors import InputError
 from sccs.stats import Settings, trend
+from sccs.stats.refit import on_one_scale
 from tests.stats.cases import cells, normal, share_as_extreme, study, welch
 
 Y = normal(9)
@@ -105,3 +106,15 @@ def test_a_contrast_whose_conditions_may_differ_is_refused():
         study(cells("aaabbbccc", range(9), Y)).contrast(
             trend({"a": 0, "b": 1, "c": 5}), refit=smoothed
         )
+
+
+def test_an_outcome_with_an_inflated_t_does_not_mask_the_others():
+    rng = np.random.default_rng(0)
+    t = np.abs(rng.normal(size=(2, 126))) * [[1], [50]]
+    t[0, 0] = 8
+    even = on_one_scale(t / (1 + t))
+    scaled = t / np.sort(t)[:, [113]]
+    np.testing.assert_allclose(even, scaled / (1 + scaled))
+    assert even[0, 0] == even.max()
+    shuffle = rng.permutation(126)
+    np.testing.assert_array_equal(on_one_scale((t / (1 + t))[:, shuffle]), even[:, shuffle])
