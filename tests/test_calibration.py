@@ -50,4 +50,4 @@ def test_an_interaction_holds_its_level_under_two_large_main_effects(donors):
 def test_steering_finds_the_change_of_velocity_that_pooled_affinity_misses():
     row = power.measure(power.simulated, "A", "velocity", 0.75, 20)
     assert row["steering"] >= 0.85
-    assert row["pooled"] <= plausible(20)
+    assert row["pooled"] <= row["steering"] - 0.4
