@@ -94,7 +94,7 @@ class Tables:
         }
 
     def cautions(self) -> list[Caution]:
-        """Say which rows have no test, and which cannot reach the usual level."""
+        """Say which rows have no test, cannot reach the usual level, or have uneven groups."""
         hypotheses, found = self.results.hypotheses, []
         for row, outcomes, reason in self.results.untested:
             labels = listing(self.outcomes[index].label for index in outcomes)
@@ -121,7 +121,18 @@ class Tables:
                 "none can be below 0.05. Test fewer comparisons, chosen in advance"
                 f"{'' if self.settings.adjust == 'max-t' else ', or use the default `adjust`'}."
             )
-        return [DesignCaution(message) for message in found]
+        return [DesignCaution(message) for message in (*found, *self._imbalance())]
+
+    def _imbalance(self) -> list[str]:
+        # Sizes decide, not the SDs: the false positives arise when a small group's SD looks low.
+        counts, hypotheses = self._by_condition(1).max(axis=1), self.results.hypotheses
+        sizes = {h.name: counts[list(h.conditions)] for h in hypotheses}
+        uneven = [name for name, n in sizes.items() if n.max() > 2 * n.min() > 2]
+        message = (
+            f"In {listing(uneven)}, one condition has over twice the replicates of another. If the "
+            "smaller group is also the more variable, p-values are too small as a test of means."
+        )
+        return [message] if uneven else []
 
     @property
     def _included(self) -> Mask:

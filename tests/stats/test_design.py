@@ -198,3 +198,9 @@ def test_weight_helpers_and_settings_check_their_input():
     with pytest.raises(InputError, match="four different"):
         interaction("a", "b", "a", "c")
     assert Settings(n_bootstrap=64.0) == Settings(n_bootstrap=64)
+
+
+@pytest.mark.parametrize(("larger", "flagged"), [(6, False), (7, True)])
+def test_very_uneven_groups_get_a_caution(larger, flagged):
+    table = study(cells("aaa" + "b" * larger, range(3 + larger), normal(3 + larger))).pairwise()
+    assert any("over twice" in c["message"] for c in table.attrs["cautions"]) == flagged
