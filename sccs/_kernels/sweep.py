@@ -13,7 +13,7 @@ import numpy as np
 
 from sccs._kernels.compile import helper, kernel
 from sccs._kernels.rows import Walk
-from sccs._kernels.vector import flush, like, load, peak, prefetch, ratio, store
+from sccs._kernels.vector import flush, lane, like, load, peak, prefetch, ratio, store
 from sccs._typing import Floats, Ints
 
 #: Phases of `advance`. After FINISH comes SEARCH again; RELAX and KEEP alternate.
@@ -135,10 +135,11 @@ def _sweep(
         for quad in range(starts[row], starts[row + np.uint64(1)]):
             prefetch(columns, quad + _AHEAD)
             prefetch(weights, quad + _AHEAD)
-            a += load(buffer, columns[quad, 0], lanes) * weights[quad, 0]
-            b += load(buffer, columns[quad, 1], lanes) * weights[quad, 1]
-            c += load(buffer, columns[quad, 2], lanes) * weights[quad, 2]
-            d += load(buffer, columns[quad, 3], lanes) * weights[quad, 3]
+            four = load(weights, quad, (0, 0, 0, 0))  # one load, since loads are the bottleneck
+            a += load(buffer, columns[quad, 0], lanes) * lane(four, 0)
+            b += load(buffer, columns[quad, 1], lanes) * lane(four, 1)
+            c += load(buffer, columns[quad, 2], lanes) * lane(four, 2)
+            d += load(buffer, columns[quad, 3], lanes) * lane(four, 3)
         new = ((a + b) + (c + d)) * gain[row]
         if add:
             new += load(source, row, lanes)

@@ -103,6 +103,12 @@ def like(typer: Any, value: Any, array: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def lane(typer: Any, value: Any, index: Any) -> Any:
+    """Take one number out of a vector."""
+    return value.dtype(value, index), lambda _, builder, __, args: builder.extract_element(*args)
+
+
+@intrinsic
 def prefetch(typer: Any, array: Any, index: Any) -> Any:
     """Ask for a row or an element ahead of its use. Any index is safe."""
 
