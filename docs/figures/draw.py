@@ -18,6 +18,7 @@ def main() -> None:
     design = {"condition": "condition", "replicate": "replicate"}
     gallery = {
         "superplot": plot.superplot(*tables, metric="CFA", ax=plot.figure()),
+        "readme": plot.superplot(*tables, ax=plot.figure()),
         "forest": plot.forest(comparison, ax=plot.figure()),
         "sensitivity": plot.sensitivity_heatmap(pair.sensitivity(), ax=plot.figure()),
         "star": plot.star(result, adata=adata, split_by="condition", ax=plot.figure(height=2)),
