@@ -223,8 +223,8 @@ def advance(
         store(own, PEAK, largest)
         phase = RELAX if phase == KEEP else SEARCH
         unmet = 0
-        for lane in range(len(lanes)):
-            unmet += own[PEAK, lane] > goal[lane]
+        for outcome in range(len(lanes)):
+            unmet += own[PEAK, outcome] > goal[outcome]
         if unmet == 0:
             break
     return phase, sweeps
