@@ -77,7 +77,11 @@ def cellrank(path: Path) -> dict[str, Any]:
     states = pd.Categorical.from_codes(anchors, roles["branches"])
     estimator.set_terminal_states(pd.Series(states, data.obs_names))
     options = {"solver": "gmres", "use_petsc": False, "show_progress_bar": False, "n_jobs": 1}
-    return {"seconds": median_seconds(lambda: estimator.compute_fate_probabilities(**options))[0]}
+    try:
+        seconds, _ = median_seconds(lambda: estimator.compute_fate_probabilities(**options))
+    except ValueError:  # its own check that the probabilities sum to 1
+        return {"seconds": np.nan, "failed": True}
+    return {"seconds": seconds}
 
 
 def resampling(path: Path) -> dict[str, Any]:
