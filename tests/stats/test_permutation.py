@@ -19,7 +19,7 @@ approx = pytest.approx
 
 def enumerated(groups, statistic, kind="independent"):
     return stats.permutation_test(
-        groups, statistic, permutation_type=kind, n_resamples=np.inf, alternative="greater"
+        tuple(groups), statistic, permutation_type=kind, n_resamples=np.inf, alternative="greater"
     ).pvalue
 
 
