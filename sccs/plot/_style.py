@@ -33,13 +33,14 @@ PALETTE = (
 )  # fmt: skip
 # Conditions start elsewhere, so that the first condition does not look like the first fate.
 _NOT_FATES = (*(PALETTE[index] for index in (5, 4, 3, 8, 2, 1, 6, 7, 0)), *PALETTE[9:])
+_ARIAL = ("Arial", "Liberation Sans")
 
 
 def _fonts() -> list[str]:
     """Return Arial or its like, then fonts for the characters that it lacks."""
     installed = set(get_font_names())
     kinds = (
-        ("Arial", "Liberation Sans"),
+        _ARIAL,
         ("DejaVu Sans",),
         ("Noto Sans CJK SC", "Microsoft YaHei", "Arial Unicode MS", "Droid Sans Fallback"),
     )
@@ -66,6 +67,8 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "sccs",
 }
+#: About how wide a character is, in inches. Matplotlib's own font is wider than Arial.
+CHARACTER = 0.052 if STYLE["font.family"][0] in _ARIAL else 0.059
 
 
 def category_colors(

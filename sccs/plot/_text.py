@@ -9,11 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from sccs.metrics import Metric
+from sccs.plot._style import CHARACTER
 
 #: Keywords that keep Matplotlib from reading a user's label as mathematics.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-#: About how wide a character of 7 pt text is, and how high a line, in inches.
-CHARACTER, LINE = 0.052, 0.115
+#: About how high a line of 7 pt text is, in inches.
+LINE = 0.115
 
 
 def wrap(text: str, width: float) -> str:
