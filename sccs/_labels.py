@@ -23,6 +23,11 @@ def label_text(label: Any) -> str:
     return label.decode() if isinstance(label, bytes) else str(label)
 
 
+def folded(text: str) -> str:
+    """Drop case, letter width and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def natural_order(names: Any) -> list[str]:
     """Sort names as people do: d3 before d10, and numbers by their value."""
     names = sorted(names)
@@ -40,6 +45,15 @@ def column(frame: pd.DataFrame, key: Any, argument: str) -> pd.Series:
             f"`{argument}` is {key!r}, which names several columns. Rename all but one."
         )
     return found
+
+
+def refuse_gaps(missing: Mask, key: Any, argument: str) -> None:
+    """Raise if any of the cells that a column is needed for is marked as lacking a value."""
+    if missing.any():
+        raise InputError(
+            f"`{argument}` column {key!r} has no usable value for {missing.sum():,} of the cells "
+            "to test. Fill it in, or leave those cells out."
+        )
 
 
 def alignment(names: pd.Index, cells: pd.Index, argument: str) -> Ints | None:
@@ -134,7 +148,7 @@ def _default_order(names: list[str]) -> bool:
 def _refuse_near_duplicates(names: list[str], argument: str) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        key = folded(name)
         if seen.setdefault(key, name) != name:
             raise InputError(
                 f"`{argument}` holds both {seen[key]!r} and {name!r}, which differ only in case "

@@ -11,8 +11,8 @@ from sccs._typing import Floats
 from sccs.errors import InputError, listing
 
 
-def read_ordering(ordering: Any, cells: pd.DataFrame) -> Floats:
-    """Return the ordering, with NaN where it is missing or infinite.
+def read_ordering(ordering: Any, cells: pd.DataFrame, *, invert: bool = False) -> Floats:
+    """Return the ordering, larger for later, with NaN where it is missing or infinite.
 
     It may be a column name, a vector, or several of either kind, such as the pseudotimes of
     several lineages. Those present for a cell are averaged. Dates count days from the first.
@@ -21,7 +21,8 @@ def read_ordering(ordering: Any, cells: pd.DataFrame) -> Floats:
     values = np.stack([_numbers(part) for part in parts])
     present = np.isfinite(values)
     with np.errstate(invalid="ignore"):
-        return np.where(present, values, 0).sum(axis=0) / present.sum(axis=0)
+        mean = np.where(present, values, 0).sum(axis=0) / present.sum(axis=0)
+    return -mean if invert else mean
 
 
 def ordering_name(ordering: Any, n_cells: int) -> str:

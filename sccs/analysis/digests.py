@@ -5,13 +5,10 @@ import pandas as pd
 
 from sccs import metrics
 from sccs._typing import Mask
-from sccs.analysis.outcomes import Selection
 from sccs.analysis.result import ScoreResult
-from sccs.analysis.sensitivity import ALPHA
+from sccs.analysis.selection import Selection
 from sccs.errors import records
 from sccs.stats.outcomes import sample_values
-
-_FINDING = ["metric", "fate", "condition_a", "condition_b"]
 
 
 def product_metrics(mode: str) -> tuple[str, ...]:
@@ -91,37 +88,6 @@ def adjusted_floor(table: pd.DataFrame) -> float:
         factor = len(tested)
     elif method == "max-t" and "condition_a" in table:
         # Tests that share no relabellings are combined by Holm's rule. Refitted pairs share none.
-        sets = tested.groupby(_FINDING[2:])["excluded_replicates"].nunique()
+        sets = tested.groupby(["condition_a", "condition_b"])["excluded_replicates"].nunique()
         factor = sets.sum() if "relabelled_effect_lower" in table else sets.max()
     return min(float(tested["min_pvalue"].min() * factor), 1.0)
-
-
-def summarize_left_out(table: pd.DataFrame, primary: pd.DataFrame) -> pd.DataFrame:
-    """Say for each finding how far leaving out one replicate moves it, and which does most."""
-
-    def keys(frame: pd.DataFrame) -> list[tuple]:
-        return list(frame[_FINDING].astype(object).fillna({"fate": ""}).itertuples(index=False))
-
-    table = pd.DataFrame(table).dropna(subset="effect_change")
-    position = {key: index for index, key in enumerate(keys(primary))}
-    rows = []
-    for index, part in table.groupby(np.array([position[key] for key in keys(table)], int)):
-        full, effects = primary.iloc[index], part["effect_b_minus_a"]
-        largest = part.loc[part["effect_change"].abs().idxmax()]
-        rows.append(
-            {
-                **full[_FINDING],
-                "primary_effect": full["effect_b_minus_a"],
-                "primary_significant": full["pvalue_adj"] <= ALPHA,
-                "min_effect": effects.min(),
-                "max_effect": effects.max(),
-                "sign_holds": (np.sign(effects) == np.sign(full["effect_b_minus_a"])).all(),
-                "n_analyses": len(part),
-                "n_significant": (part["pvalue_adj"] <= ALPHA).sum(),
-                "n_out_of_reach": (part["min_pvalue"] > ALPHA).sum(),
-                "max_pvalue_adj": part["pvalue_adj"].max(),
-                "most_influential": largest["left_out"],
-                "most_influential_condition": largest["left_out_condition"],
-            }
-        )
-    return pd.DataFrame(rows)

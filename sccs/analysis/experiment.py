@@ -12,10 +12,10 @@ import pandas as pd
 from sccs._arguments import choice
 from sccs._kernels.rows import flow
 from sccs._typing import Floats, Mask
-from sccs.analysis.outcomes import Selection
 from sccs.analysis.problem import MIN_COHERENCE, Problem, unrelated_graph
 from sccs.analysis.refit import Refitter, cell_groups
 from sccs.analysis.result import ScoreResult
+from sccs.analysis.selection import Selection
 from sccs.errors import AnchorCaution, Caution, GraphCaution, InputError, listing, records
 from sccs.fate.model import Parameters
 from sccs.stats import Design, Study
@@ -105,7 +105,7 @@ class Experiment:
             return self._annotate(test(self.study(selection, scope)), selection, scope)
         observed = selection.values(result.values, self.rows)
         refitter = Refitter(
-            self.problem.model, result.settings, result.fit.anchors, selection,
+            self.problem.model, self.problem.parameters, result.fit.anchors, selection,
             self.design.cell_sample, self.tested, self.min_cells,
         )  # fmt: skip
         # Who takes part is decided on the pooled model, which never saw the labels.
@@ -173,7 +173,7 @@ class Experiment:
     def _score(self, scope: str) -> ScoreResult:
         problem, design = self.problem, self.design
         if scope == "pooled":
-            return ScoreResult.compute(problem, problem.parameters)
+            return ScoreResult.compute(problem)
         self.result()  # a fault of the whole graph is reported as such
         groups = design.sample_conditions if scope == "condition" else np.arange(design.n_samples)
         model = problem.model.within(cell_groups(groups, design.cell_sample))
@@ -189,7 +189,7 @@ class Experiment:
                 f"cells with no path to a fate, because too few edges stay within a {scope}. "
                 "Use 'pooled', or build a graph with more neighbours."
             )
-        return ScoreResult.compute(problem, problem.parameters, fit)
+        return ScoreResult.compute(problem, fit)
 
     def _count_undefined(self, table: pd.DataFrame, selection: Selection, values: Floats) -> None:
         """Replace the pooled model's counts of undefined cells by those after the cut."""

@@ -8,17 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from sccs import limits, metrics
-from sccs._arguments import number, several
+from sccs import metrics
+from sccs._arguments import several
 from sccs._labels import label_text
 from sccs._typing import Mask
 from sccs.analysis import digests
 from sccs.analysis.experiment import Experiment, Test
-from sccs.analysis.outcomes import Selection
 from sccs.analysis.preflight import preflight
 from sccs.analysis.problem import Problem
 from sccs.analysis.result import ScoreResult
-from sccs.analysis.sensitivity import SETTINGS, Comparison, Description, sensitivity, summarize
+from sccs.analysis.robustness import summarize_grid, summarize_left_out
+from sccs.analysis.selection import Selection
+from sccs.analysis.sensitivity import Comparison, Description, Grid, grid_size, sensitivity
 from sccs.errors import InputError
 from sccs.stats import Settings, Study
 
@@ -35,8 +36,7 @@ class Request:
 
     metric: Any
     fate: Any
-    horizons: Any
-    anchor_quantiles: Any
+    grid: Grid
     reference: Any = None
     contrasts: Any = None
     refits: bool | None = None
@@ -45,11 +45,6 @@ class Request:
     def __post_init__(self) -> None:
         if self.refits not in (None, True, False):
             raise InputError(f"`refits` must be True, False or None; found {self.refits!r}.")
-        # Checked here, or a slip would pass for a grid that could not be run.
-        for value in several(self.horizons):
-            number(value, "horizons", 1, limits.MAX_HORIZON)
-        for value in several(self.anchor_quantiles):
-            number(value, "anchor_quantiles", 0, 1)
 
 
 @dataclass
@@ -90,8 +85,8 @@ class Findings:
         plain = {
             "metric": self.metrics,
             "fate": [label_text(fate) for fate in several(request.fate)] or None,
-            "horizons": [float(value) for value in several(request.horizons)],
-            "anchor_quantiles": [float(value) for value in several(request.anchor_quantiles)],
+            "horizons": request.grid[0],
+            "anchor_quantiles": request.grid[1],
         }
         if request.settings is None:
             return plain
@@ -113,9 +108,7 @@ def gather(
 ) -> Findings:
     """Run the analyses. A primary one that fails raises; any other is explained in ``omitted``."""
     selection = Selection.build(problem, _with_factors(problem, request.metric), request.fate)
-    result = (
-        experiment.result(scope) if experiment else ScoreResult.compute(problem, problem.parameters)
-    )
+    result = experiment.result(scope) if experiment else ScoreResult.compute(problem)
     found = Findings(problem, experiment, result, selection, request)
     tables = found.tables
     if experiment is None:
@@ -153,12 +146,12 @@ def _sensitivity(
             "Instantaneous scores have no horizon and no anchors, so there is no grid to vary."
         )
         return
-    request = found.request
-    grid = dict(zip(SETTINGS, (request.horizons, request.anchor_quantiles), strict=False))
-    run = partial(sensitivity, analysis, found.problem, found.selection, found.rows, grid)
+    run = partial(
+        sensitivity, analysis, found.problem, found.selection, found.rows, found.request.grid
+    )
     _attempt(found, "sensitivity", partial(run, executor, progress))
     if "sensitivity" in found.tables:
-        found.tables["sensitivity_summary"] = summarize(found.tables["sensitivity"])
+        found.tables["sensitivity_summary"] = summarize_grid(found.tables["sensitivity"])
 
 
 def _attempt(found: Findings, name: str, make: Callable[[], pd.DataFrame]) -> None:
@@ -242,8 +235,7 @@ class _Comparisons:
 
     def _robustness(self) -> None:
         found, request, scope = self.found, self.found.request, self.scope
-        points = max(len(several(request.horizons)), 1)
-        points *= max(len(several(request.anchor_quantiles)), 1)
+        points = grid_size(request.grid)
         refitted = scope == "condition" and found.result.scoring_mode == metrics.FUTURE_FATE
         if not refitted or self._affordable("sensitivity", points * self._refit_seconds()):
             grid = Comparison(self.experiment, self._pairwise, found.metrics, request.fate, scope)
@@ -263,7 +255,7 @@ class _Comparisons:
         test = partial(Study.leave_one_out, settings=self._settings, reference=request.reference)
         _attempt(found, "leave_one_out", partial(self._test, test, scope))
         if (table := found.tables.get("leave_one_out")) is not None:
-            found.tables["leave_one_out_summary"] = digests.summarize_left_out(table, primary)
+            found.tables["leave_one_out_summary"] = summarize_left_out(table, primary)
 
     def _refit_seconds(self) -> float:
         """Estimate the cost of the pairwise tests in the condition scope, on one core."""

@@ -8,12 +8,12 @@ import pandas as pd
 
 from sccs import limits, metrics
 from sccs._arguments import number, several, whole
-from sccs._labels import Labels, alignment, column
+from sccs._labels import Labels, alignment, column, refuse_gaps
 from sccs._ordering import unit_ranks
 from sccs._typing import Floats, Ints, Mask
 from sccs.analysis.expression import Expression
-from sccs.analysis.outcomes import Selection
 from sccs.analysis.result import ScoreResult
+from sccs.analysis.selection import Selection
 from sccs.errors import Caution, DesignCaution, InputError, listing, records
 from sccs.stats import Design
 from sccs.stats.association import MIN_UNITS, Adjusted, Pool
@@ -70,7 +70,7 @@ class Samples:
     def of_column(cls, obs: pd.DataFrame, key: Any, members: Mask) -> "Samples":
         """Make every label of a column a sample and a unit."""
         labels = Labels.read(column(obs, key, "replicate_obs_key"), "replicate_obs_key")
-        _refuse_gaps(labels.codes[members] < 0, key, "replicate_obs_key")
+        refuse_gaps(labels.codes[members] < 0, key, "replicate_obs_key")
         if len(labels.names) > limits.MAX_SAMPLES:
             raise InputError(
                 f"`replicate_obs_key` column {key!r} has {len(labels.names):,} labels; the limit "
@@ -133,22 +133,14 @@ def associate(
     return table
 
 
-def _refuse_gaps(missing: Mask, key: Any, argument: str) -> None:
-    if missing.any():
-        raise InputError(
-            f"`{argument}` column {key!r} has no usable value for {missing.sum():,} cells of the "
-            "population. Fill it in, or leave those cells out of `population`."
-        )
-
-
 def _covariate(obs: pd.DataFrame, key: Any, cells: Ints) -> Floats:
     values = column(obs, key, "covariates").iloc[cells]
     if pd.api.types.is_numeric_dtype(values):
         numbers = values.to_numpy(np.float64, na_value=np.nan)
-        _refuse_gaps(~np.isfinite(numbers), key, "covariates")
+        refuse_gaps(~np.isfinite(numbers), key, "covariates")
         return numbers[:, None]
     labels = Labels.read(values, "covariates")
-    _refuse_gaps(labels.codes < 0, key, "covariates")
+    refuse_gaps(labels.codes < 0, key, "covariates")
     if len(labels.names) > limits.MAX_COVARIATE_LEVELS:
         raise InputError(
             f"`covariates` column {key!r} has {len(labels.names):,} labels; the limit is "

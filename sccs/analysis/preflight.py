@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from sccs._significance import ALPHA
 from sccs._typing import Mask
 from sccs.analysis.experiment import POOR_MIXING, Experiment
-from sccs.analysis.outcomes import Selection
 from sccs.analysis.problem import MIN_COHERENCE, Problem
-from sccs.analysis.result import MANY_UNDEFINED, ScoreResult
-from sccs.analysis.sensitivity import ALPHA
+from sccs.analysis.result import ScoreResult
+from sccs.analysis.selection import Selection
 from sccs.errors import InputError, records
-from sccs.fate.anchors import diagnose_anchors, reachable_fates
+from sccs.fate.checks import MANY_UNDEFINED, diagnose_anchors, reachable_fates
 
 OK, CAUTION, ERROR = "ok", "caution", "error"
 _MANY_TIES, _LOW_COVERAGE = 0.5, 0.5
@@ -26,7 +26,7 @@ def preflight(problem: Problem, experiment: Experiment | None, scope: str) -> pd
     cautions = records(problem.cautions)
     try:
         if experiment is None:
-            result = ScoreResult.compute(problem, problem.parameters)
+            result = ScoreResult.compute(problem)
             rows += _scores(result, problem.furcation.root[result.selected], "root")
             cautions = records(result.cautions)
         else:

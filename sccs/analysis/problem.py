@@ -12,7 +12,7 @@ from sccs import limits, metrics
 from sccs._arguments import number, several
 from sccs._labels import Labels, column, label_text
 from sccs._ordering import ordering_name, read_ordering
-from sccs._typing import Mask
+from sccs._typing import Floats, Mask
 from sccs.errors import Caution, GraphCaution, InputError, listing
 from sccs.fate.furcation import Furcation
 from sccs.fate.model import Model, Parameters
@@ -65,7 +65,7 @@ class Problem:
         labels = Labels.read(column(obs, obs_key, "obs_key"), "obs_key")
         furcation = Furcation.build(labels, root, branches)
         _check_parameters(parameters, len(obs), len(furcation.fates))
-        values = read_ordering(ordering, obs) * (-1 if invert_ordering else 1)
+        values = read_ordering(ordering, obs, invert=invert_ordering)
         cautions = furcation.check_ordering(values, allow_late_root=allow_late_root)
         competing = _competing(competing_outcomes, furcation, obs.index, parameters)
         transitions = find_transitions(adata, transition_matrix, vkey)
@@ -86,6 +86,11 @@ class Problem:
     def furcation(self) -> Furcation:
         """The root and the fates."""
         return self.model.furcation
+
+    @property
+    def given_ordering(self) -> Floats:
+        """The ordering in the user's own direction."""
+        return -self.model.ordering if self.inverted else self.model.ordering
 
     @cached_property
     def selected_cells(self) -> pd.Index:
@@ -125,7 +130,7 @@ class Problem:
             ends = [number(end, "ordering_window", -np.inf, np.inf) for end in several(window)]
             if len(ends) != 2:
                 raise InputError(f"`ordering_window` must be (low, high); found {window!r}.")
-            values = self.model.ordering * (-1 if self.inverted else 1)
+            values = self.given_ordering
             mask = mask & (values >= ends[0]) & (values <= ends[1])
         if not mask.any():
             within = "" if window is None else f" within `ordering_window` {tuple(ends)}"

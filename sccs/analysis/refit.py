@@ -7,7 +7,7 @@ import numpy as np
 
 from sccs._typing import Floats, Ints, Mask
 from sccs.analysis.batches import run_fits
-from sccs.analysis.outcomes import Selection
+from sccs.analysis.selection import Selection
 from sccs.fate.model import Model, Parameters
 from sccs.stats.outcomes import sample_values
 

@@ -1,6 +1,5 @@
 """The scores of every selected cell."""
 
-import html
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,21 +8,19 @@ import numpy as np
 import pandas as pd
 
 from sccs import metrics
-from sccs._labels import Labels, per_cell
 from sccs._threads import lazy
 from sccs._typing import Floats, Mask
+from sccs.analysis.overview import as_html, as_text, summarize_population
 from sccs.analysis.problem import Problem
 from sccs.analysis.storage import write_result
-from sccs.errors import Caution, GraphCaution, InputError
+from sccs.errors import Caution, InputError
 from sccs.fate.affinity import future_metrics
-from sccs.fate.anchors import check_reachable, diagnose_anchors, entered_fates, reachable_fates
-from sccs.fate.model import Fit, Parameters
+from sccs.fate.checks import check_fit
+from sccs.fate.model import Fit
 from sccs.fate.star import root_depth
 from sccs.fate.steering import steering
 
 STATUSES = ("committed", "ambiguous", "unresolved", "undefined")
-#: The share of root cells without an affinity that earns a caution.
-MANY_UNDEFINED = 0.1
 _TIE = 1e-7
 
 
@@ -52,39 +49,17 @@ class ScoreResult:
     """
 
     problem: Problem
-    settings: Parameters
     fit: Fit
     cautions: tuple[Caution, ...]
     _diagnostics: dict[str, Any] | None
 
     @classmethod
-    def compute(
-        cls, problem: Problem, settings: Parameters, fit: Fit | None = None
-    ) -> "ScoreResult":
+    def compute(cls, problem: Problem, fit: Fit | None = None) -> "ScoreResult":
         """Fit the model, unless that is done, and run the checks that need a fit."""
-        model, furcation = problem.model, problem.furcation
         problem.transitions.check_unchanged()
-        fit = fit or model.fit(settings)
-        cautions, diagnostics = [*problem.cautions, *fit.cautions], None
-        if fit.anchors is None:
-            reached = entered_fates(model.walk, furcation, fit.values["branch_velocity"])
-            cautions += check_reachable(reached, furcation, anchored=False)
-        else:
-            root = furcation.root[furcation.selected]
-            reached = root @ fit.values["commitment_contribution"] > 0
-            if not reached.all():  # or too far away for the horizon: only a search can tell
-                reached = reachable_fates(model.walk, furcation, fit.anchors)
-            cautions += check_reachable(reached, furcation)
-            diagnostics, flagged = diagnose_anchors(model.walk, furcation, fit.anchors)
-            cautions += flagged
-            undefined = np.isnan(fit.values["future_fate_entropy"][root]).mean()
-            if undefined > MANY_UNDEFINED:
-                message = (
-                    f"{undefined:.0%} of root cells have no affinity, because they reach no fate "
-                    "within the horizon. A larger `effective_horizon` may help."
-                )
-                cautions.append(GraphCaution(message))
-        return cls(problem, settings, fit, tuple(cautions), diagnostics)
+        fit = fit or problem.model.fit(problem.parameters)
+        diagnostics, cautions = check_fit(problem.model, fit)
+        return cls(problem, fit, (*problem.cautions, *fit.cautions, *cautions), diagnostics)
 
     def values(self, metric: str) -> Floats:
         """Return a per-cell metric as a read-only array, without a copy."""
@@ -119,7 +94,7 @@ class ScoreResult:
     @property
     def scoring_mode(self) -> str:
         """``"future_fate"`` or ``"instantaneous"``."""
-        return self.settings.scoring_mode
+        return self.problem.parameters.scoring_mode
 
     @property
     def stored_metrics(self) -> tuple[metrics.Metric, ...]:
@@ -144,7 +119,7 @@ class ScoreResult:
     @property
     def parameters(self) -> dict[str, Any]:
         """The settings that gave these scores, as plain data."""
-        return self.problem.describe() | vars(self.settings)
+        return self.problem.describe()
 
     @property
     def error_bound(self) -> float:
@@ -227,8 +202,8 @@ class ScoreResult:
         )
         tests = [
             np.isnan(specificity) | np.isnan(reach),
-            reach < self.settings.reach_threshold,
-            specificity < self.settings.specificity_threshold,
+            reach < self.problem.parameters.reach_threshold,
+            specificity < self.problem.parameters.specificity_threshold,
         ]
         return self._categorical(np.select(tests, [3, 2, 1], 0), STATUSES, "status")
 
@@ -262,35 +237,7 @@ class ScoreResult:
         contribution, the composition (each fate's share of the contributions) and the number of
         cells committed to each fate.
         """
-        members = self.problem.population(population)[self.selected]
-        groups = Labels(np.zeros(len(self.problem.cells), np.int32), ("all",))
-        if by is not None:
-            groups = Labels.read(per_cell(by, self.problem.cells, "by"), "by")
-        codes = np.where(members, groups.codes[self.selected], -1)
-        keep = codes >= 0
-        leading = np.where(self.status == "committed", self.dominant_fate.cat.codes, -1)
-
-        def grouped(values: Any) -> Any:
-            return pd.DataFrame(values[keep]).groupby(codes[keep])
-
-        affinity = grouped(self.values("directional_affinity"))
-        contribution = grouped(self.values("commitment_contribution")).mean()
-        k, sizes = len(self.fates), affinity.size()
-        table = pd.DataFrame(
-            {
-                "subset": np.repeat([groups.names[code] for code in sizes.index], k),
-                "fate": list(self.fates) * len(sizes),
-                "n_cells": np.repeat(sizes.to_numpy(), k),
-                "n_undefined": np.repeat((sizes - affinity.count()[0]).to_numpy(), k),
-                "mean_affinity": affinity.mean().to_numpy().ravel(),
-                "mean_contribution": contribution.to_numpy().ravel(),
-                "composition": contribution.div(contribution.sum(axis=1), axis=0)
-                .to_numpy()
-                .ravel(),
-                "n_committed": grouped(leading[:, None] == np.arange(k)).sum().to_numpy().ravel(),
-            }
-        )
-        return table.drop(columns="subset") if by is None else table
+        return summarize_population(self, population, by)
 
     def log_ratio(self, fate_a: Any, fate_b: Any, population: Any = "root", by: Any = None) -> Any:
         """Return the natural log of one fate's mean contribution over another's.
@@ -324,8 +271,9 @@ class ScoreResult:
         self.problem.transitions.check_unchanged()
         # Neighbours outside the furcation count too, so every cell needs an affinity.
         assert self.fit.anchors is not None
-        solution = self.problem.model.solve(self.settings, self.fit.anchors, self.selected | True)
-        found = future_metrics(solution.probabilities, len(self.fates), self.settings.min_reach)
+        parameters = self.problem.parameters
+        solution = self.problem.model.solve(parameters, self.fit.anchors, self.selected | True)
+        found = future_metrics(solution.probabilities, len(self.fates), parameters.min_reach)
         walk = self.problem.transitions.simple_walk
         return steering(walk, found["conditional_fate_affinity"])[self.selected]
 
@@ -337,33 +285,11 @@ class ScoreResult:
             pd.Categorical.from_codes(codes, dtype=_levels(names)), self.cells, name=name
         )
 
-    def _overview(self) -> tuple[list[str], pd.DataFrame, list[str]]:
-        root = self.is_root.to_numpy()
-        means = (
-            f"{metric.short} {pd.Series(self.values(metric.name)[root]).mean():.3g}"
-            for metric in self.stored_metrics
-            if metric.default and not metric.per_fate
-        )
-        lines = [
-            f"sccs scores ({self.scoring_mode}): {len(self.cells):,} cells, "
-            f"{root.sum():,} in the root",
-            f"Root means: {', '.join(means)}",
-        ]
-        table = self.summary().drop(columns=["n_cells", "n_undefined"]).round(3)
-        if self._diagnostics is not None:
-            table["n_anchors"] = self._diagnostics["n_anchors"]
-            horizon = self.settings.effective_horizon
-            lines.insert(1, f"Horizon {horizon:,}; error bound {self.error_bound:.1e}")
-        return lines, table, [f"Caution: {caution}" for caution in self.cautions]
-
     def __repr__(self) -> str:
-        lines, table, cautions = self._overview()
-        return "\n".join([*lines, table.to_string(index=False), *cautions])
+        return as_text(self)
 
     def _repr_html_(self) -> str:
-        lines, table, cautions = self._overview()
-        above, below = ("<br>".join(map(html.escape, part)) for part in (lines, cautions))
-        return f"<div><p>{above}</p>{table.to_html(index=False, border=0)}<p>{below}</p></div>"
+        return as_html(self)
 
 
 @lru_cache

@@ -1,6 +1,6 @@
 """The same analysis over a grid of settings. The grid never picks a best one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import product
@@ -11,22 +11,47 @@ import numpy as np
 import pandas as pd
 
 from sccs import limits, metrics
-from sccs._arguments import several
+from sccs._arguments import number, several
 from sccs._ordering import unit_ranks
 from sccs._typing import Floats, Mask
 from sccs.analysis.batches import run_fits
 from sccs.analysis.experiment import Experiment, Test
-from sccs.analysis.outcomes import Selection
 from sccs.analysis.problem import Problem
 from sccs.analysis.result import ScoreResult
+from sccs.analysis.selection import Selection
 from sccs.errors import InputError, records
 from sccs.fate.model import Parameters
 from sccs.stats.outcomes import sample_values
 
 SETTINGS = ("effective_horizon", "anchor_quantile", "min_anchor_cells", "min_reach")
 HORIZONS, ANCHOR_QUANTILES = (16, 32, 64, 128, 256), (0.8, 0.9, 0.95)
-ALPHA = 0.05
-_FINDING = ("metric", "fate", "condition_a", "condition_b")
+
+#: The values to try of each of `SETTINGS`. An empty list keeps the scorer's own.
+Grid = list[list[Any]]
+
+
+def read_grid(
+    horizons: Any, anchor_quantiles: Any, min_anchor_cells: Any = None, min_reach: Any = None
+) -> Grid:
+    """Check the arguments that describe a grid."""
+    grid = [
+        [number(value, "horizons", 1, limits.MAX_HORIZON) for value in several(horizons)],
+        [number(value, "anchor_quantiles", 0, 1) for value in several(anchor_quantiles)],
+        several(min_anchor_cells),
+        several(min_reach),
+    ]
+    grid = [list(dict.fromkeys(values)) for values in grid]
+    if grid_size(grid) > limits.MAX_GRID_POINTS:
+        raise InputError(
+            f"`horizons`, `anchor_quantiles` and the other settings make {grid_size(grid):,} "
+            f"combinations; the limit is {limits.MAX_GRID_POINTS:,}."
+        )
+    return grid
+
+
+def grid_size(grid: Grid) -> int:
+    """Return the number of settings in a grid."""
+    return prod(len(values) or 1 for values in grid)
 
 
 @dataclass(frozen=True)
@@ -39,7 +64,8 @@ class Description:
 
     def __call__(self, parameters: Parameters) -> tuple[ScoreResult, pd.DataFrame]:
         """Fit, and return the scores and one row for each outcome."""
-        result, outcomes = ScoreResult.compute(self.problem, parameters), self.selection.outcomes
+        result = ScoreResult.compute(replace(self.problem, parameters=parameters))
+        outcomes = self.selection.outcomes
         values = self.selection.values(result.values, self.rows)
         means = sample_values(values, np.zeros(len(values), int), 1, outcomes, 1)[0]
         names = {"metric": [o.metric for o in outcomes], "fate": [o.fate for o in outcomes]}
@@ -116,23 +142,18 @@ def sensitivity(
     problem: Problem,
     selection: Selection,
     rows: Mask,
-    grid: Mapping[str, Any],
+    grid: Grid,
     executor: Executor | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Run an analysis at every combination of the ``grid``'s values; None keeps a setting."""
+    """Run an analysis at every combination of the ``grid``'s values."""
     primary = problem.parameters
     if primary.scoring_mode != metrics.FUTURE_FATE:
         raise InputError(
             "A sensitivity grid varies the horizon and the anchors, which only `scoring_mode` "
             "'future_fate' has."
         )
-    axes = [dict.fromkeys(several(grid.get(name)) or [getattr(primary, name)]) for name in SETTINGS]
-    if (size := prod(map(len, axes))) > limits.MAX_GRID_POINTS:
-        raise InputError(
-            f"`horizons`, `anchor_quantiles` and the other settings make {size:,} combinations; "
-            f"the limit is {limits.MAX_GRID_POINTS:,}."
-        )
+    axes = [values or [getattr(primary, name)] for name, values in zip(SETTINGS, grid, strict=True)]
     points = [replace(primary, **dict(zip(SETTINGS, at, strict=True))) for at in product(*axes)]
     result, reference = analysis(primary)
     attrs, values = reference.attrs, selection.values(result.values, rows)
@@ -161,53 +182,3 @@ def sensitivity(
         ],
     }
     return table
-
-
-def summarize(table: pd.DataFrame) -> pd.DataFrame:
-    """Say for each finding of a sensitivity table whether it holds, and where it stops."""
-    if not {*SETTINGS, "rank_correlation"} <= set(getattr(table, "columns", ())):
-        raise InputError("`table` must be the result of sensitivity().")
-    table = pd.DataFrame(table)
-    keys = [name for name in _FINDING if name in table]
-    varied = [name for name in SETTINGS if table[name].nunique() > 1] or list(SETTINGS[:2])
-    value = "effect_b_minus_a" if "effect_b_minus_a" in table else "mean"
-    short = "effect" if value != "mean" else value
-    rows = []
-    for _, part in table.groupby(keys, sort=False, dropna=False):
-        first = part.iloc[0]
-        row = {name: first[name] for name in keys} | {
-            "n_settings": len(part),
-            f"primary_{short}": first[f"primary_{value}"],
-            f"min_{short}": part[value].min(),
-            f"max_{short}": part[value].max(),
-            "min_rank_correlation": part["rank_correlation"].min(),
-        }
-        if "pvalue_adj" in part:
-            significant = first["primary_pvalue_adj"] <= ALPHA
-            turned = np.sign(part[value]) != np.sign(first[f"primary_{value}"])
-            crossed = (part["pvalue_adj"] <= ALPHA) != significant
-            row |= {
-                "primary_pvalue_adj": first["primary_pvalue_adj"],
-                "primary_significant": significant,
-                "n_significant": (part["pvalue_adj"] <= ALPHA).sum(),
-                "sign_holds": not turned.any(),
-                "significance_holds": not crossed.any(),
-                "sign_changes_at": _where(part, turned, varied),
-                "significance_changes_at": _where(part, crossed, varied),
-            }
-        rows.append(row)
-    return pd.DataFrame(rows)
-
-
-def _where(part: pd.DataFrame, changed: pd.Series, varied: list[str]) -> str:
-    """Name the changed settings, using one setting's value alone where it suffices."""
-    places, left = [], changed.copy()
-    for name in varied:
-        always = changed.groupby(part[name]).all()
-        values = [v for v in always.index[always] if left[part[name] == v].any()]
-        if values:
-            places.append(f"{name} {', '.join(f'{v:g}' for v in values)}")
-            left &= ~part[name].isin(values)
-    for point in part.loc[left, varied].itertuples(index=False):
-        places.append(" with ".join(f"{name} {v:g}" for name, v in zip(varied, point, strict=True)))
-    return "; ".join(places)

@@ -16,7 +16,7 @@ def from_pseudotime(
     cells: pd.DataFrame, neighbors: Matrix, ordering: Any, invert_ordering: bool, strength: float
 ) -> sp.csr_matrix:
     """Direct a neighbour graph by an ordering, which may name columns of ``cells``."""
-    values = read_ordering(ordering, cells) * (-1 if invert_ordering else 1)
+    values = read_ordering(ordering, cells, invert=invert_ordering)
     # The graph is made symmetric, so its transpose will do, and that is CSR without a conversion.
     connectivities = neighbors.transposed().graph(cells.index, "neighbors")
     return graph.from_pseudotime(connectivities, values, strength=strength)

@@ -11,7 +11,7 @@ import pandas as pd
 import sccs
 from sccs._arguments import choice, whole
 from sccs._labels import column
-from sccs.analysis.sensitivity import summarize
+from sccs.analysis.robustness import summarize_grid
 from sccs.analysis.storage import LABEL_KEYS, versions
 from sccs.bridge import graphs
 from sccs.bridge.incoming import Matrix
@@ -60,7 +60,7 @@ def score(cells: pd.DataFrame, settings: Options) -> dict[str, Any]:
         "scores": pd.DataFrame(columns),
         "affinity": asdict(affinity) | {"columns": _fate_keys(affinity.key, result.fates)},
         # R stores these as columns, which follow the cells through subsetting and renaming.
-        "ordering": problem.model.ordering * (-1 if problem.inverted else 1),
+        "ordering": problem.given_ordering,
         "competing": pd.DataFrame(dict(problem.model.competing)),
         "record": record,
     }
@@ -84,7 +84,7 @@ def summary(cells: pd.DataFrame, settings: Options, options: Options) -> pd.Data
 
 def sensitivity_summary(table: pd.DataFrame) -> pd.DataFrame:
     """Say for each finding of a sensitivity table whether it holds."""
-    return summarize(table)
+    return summarize_grid(table)
 
 
 def superplot(cells: pd.DataFrame, settings: Options, options: Options) -> dict[str, Any]:

@@ -215,8 +215,9 @@ def _graph_key(values: Values) -> str | None:
 def _direct_graph(values: Values, adata: Any) -> None:
     """Replace a neighbour graph by the transition matrix that the options ask for, if any."""
     if neighbors := values["pseudotime_graph"]:
-        ordering = read_ordering(list(values["ordering"]), adata.obs)
-        ordering = -ordering if values["invert_ordering"] else ordering
+        ordering = read_ordering(
+            list(values["ordering"]), adata.obs, invert=values["invert_ordering"]
+        )
         adata.obsp[_graph_key(values)] = sccs.graph.from_pseudotime(
             adata.obsp.pop(neighbors), ordering, strength=values["strength"]
         )

@@ -1,4 +1,4 @@
-"""The commands that make one table: check, score, compare and genes."""
+"""The commands that make one table: check, score and compare."""
 
 from typing import Any
 

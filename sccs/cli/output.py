@@ -10,6 +10,7 @@ import click
 import pandas as pd
 
 from sccs import metrics
+from sccs._significance import MISSING, pvalue
 from sccs.cli.shell import caution, one_line, say
 from sccs.errors import InputError
 from sccs.io import atomic, tables
@@ -35,9 +36,6 @@ class Destinations:
                 atomic.check_file(path, inputs=self._inputs, argument=name)
             if Path(path).suffix.lower() in _NOT_TABLES:
                 raise InputError(f"`{name}` is {path!r}, but a table is written as .csv or .xlsx.")
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._paths
 
     def write(self, **contents: pd.DataFrame | None) -> None:
         """Write the tables that have a destination. No file appears until all are complete."""
@@ -107,7 +105,7 @@ def comparison(table: pd.DataFrame, mode: str) -> list[str]:
             ends = map("[{}, {}]".format, _fixed(part["ci_lower"]), _fixed(part["ci_upper"]))
             shown[f"{first['confidence_level'] * 100:g}% CI"] = list(ends)
         for head, name in (("p", "pvalue"), ("adj. p", "pvalue_adj")):
-            shown[head] = ["-" if pd.isna(p) else f"{p:#.3g}" for p in part[name]]
+            shown[head] = list(map(pvalue, part[name]))
         lines += ["", title, *aligned(pd.DataFrame(shown), text_columns=1)]
     return [*lines, ""]
 
@@ -115,7 +113,7 @@ def comparison(table: pd.DataFrame, mode: str) -> list[str]:
 def _fixed(values: pd.Series, sign: str = "") -> list[str]:
     """Three decimals, or more for a value that those would show as zero."""
     return [
-        "-" if pd.isna(v) else format(v, sign + (".1g" if 0 < abs(v) < 5e-4 else ".3f"))
+        MISSING if pd.isna(v) else format(v, sign + (".1g" if 0 < abs(v) < 5e-4 else ".3f"))
         for v in values
     ]
 

@@ -12,11 +12,6 @@ MIN_COVERAGE = 0.05
 _NOISE = 1e-12
 
 
-def directions(k: int) -> Floats:
-    """Return the unit direction of each fate: the corners of a regular simplex."""
-    return np.sqrt(k / (k - 1)) * (np.eye(k) - 1 / k)
-
-
 def root_depth(furcation: Furcation, ordering: Floats) -> Floats:
     """Return how far each cell sits behind the branch point: 1 for the earliest, 0 in a fate."""
     values = ordering[furcation.root]

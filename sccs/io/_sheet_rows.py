@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sccs._arguments import unknown
-from sccs._labels import label_text
+from sccs._labels import folded, label_text
 from sccs.errors import InputError, listing
 from sccs.limits import MAX_SHEET_BYTES
 
@@ -44,11 +44,6 @@ class Sheet:
 def tidy(text: str) -> str:
     """Drop the differences that nobody can see: outer spaces and how accents are stored."""
     return unicodedata.normalize("NFC", text).strip()
-
-
-def folded(text: str) -> str:
-    """Also drop case, letter width and inner spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def read_sheet(

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from sccs._arguments import several
-from sccs._labels import Labels, column, label_text, natural_order
+from sccs._labels import Labels, column, folded, label_text, natural_order
 from sccs.errors import DesignCaution, InputError, emit, listing, records
 from sccs.io._common import readable
-from sccs.io._sheet_rows import Row, Sheet, folded, read_sheet, tidy
+from sccs.io._sheet_rows import Row, Sheet, read_sheet, tidy
 from sccs.io.atomic import PathLike
 
 # "None" is absent on purpose: it is a common name for the untreated group.

@@ -5,7 +5,6 @@ These functions write straight to their target. Give them a draft path from `scc
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
@@ -17,12 +16,12 @@ from sccs.io.atomic import PathLike
 
 #: Rows and columns that a worksheet can hold.
 MAX_SHEET_SHAPE = (1_048_576, 16_384)
+_LONGEST_NAME = 31
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 # Signed numbers, and genotypes such as -/-, start like a formula but cannot be one.
 _HARMLESS = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[-+/]+")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 def write_csv(
@@ -108,9 +107,7 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], target: PathLike) -> list
                 f"The table {title!r} has {len(table):,} rows and {table.shape[1]:,} columns, "
                 "more than a worksheet holds. Write it as CSV."
             )
-    legal = (re.sub(r"[\[\]:*?/\\]", "_", _NOT_XML.sub("_", str(title))) for title in tables)
-    # Excel keeps the name History for itself.
-    names = _distinct([t[:31].strip("' ") or "Sheet" for t in legal], 31, taken={"history"})
+    names = _sheet_names(tables)
     book = Workbook(write_only=True)
     for name, table in zip(names, flat, strict=True):
         _fill(book.create_sheet(name), table)
@@ -118,39 +115,19 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], target: PathLike) -> list
     return names
 
 
-def file_stems(labels: Iterable[object], longest: int = 60) -> list[str]:
-    """Return a file-name stem for each label: ASCII, and distinct even where case is ignored.
-
-    Examples
-    --------
-    >>> file_stems(["Mono/DC", "mono dc", "β", "../..", "CD4+T"])
-    ['Mono_DC', 'mono_dc_2', 'beta', 'label', 'CD4_T']
-    """
-    return _distinct([_stem(str(label))[:longest] for label in labels], longest, taken=set())
-
-
-def _stem(label: str) -> str:
-    letters = []
-    for letter in unicodedata.normalize("NFKD", label):
-        name = unicodedata.name(letter, "")
-        if name.startswith("GREEK") and "LETTER" in name:
-            letters.append(name.split()[-1].lower())
-        elif not unicodedata.combining(letter):
-            letters.append(letter)
-    stem = re.sub(r"[^A-Za-z0-9-]+", "_", "".join(letters)).strip("_-") or "label"
-    return f"{stem}_" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
-
-
-def _distinct(names: list[str], longest: int, taken: set[str]) -> list[str]:
-    distinct = []
-    for name in names:
-        candidate, count = name, 1
-        while candidate.casefold() in taken:
+def _sheet_names(titles: Iterable[str]) -> list[str]:
+    """Return names that Excel accepts: short, and distinct even where case is ignored."""
+    names, taken = [], {"history"}  # which Excel keeps for itself
+    for title in titles:
+        legal = re.sub(r"[\[\]:*?/\\]", "_", _NOT_XML.sub("_", str(title)))
+        name = stem = legal[:_LONGEST_NAME].strip("' ") or "Sheet"
+        count = 1
+        while name.casefold() in taken:
             count += 1
-            candidate = f"{name[: longest - len(str(count)) - 1]}_{count}"
-        taken.add(candidate.casefold())
-        distinct.append(candidate)
-    return distinct
+            name = f"{stem[: _LONGEST_NAME - len(str(count)) - 1]}_{count}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

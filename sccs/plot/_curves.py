@@ -83,7 +83,7 @@ class Curves:
         """Whether bins are spaced evenly. A score often has nearly one value in most cells."""
         return self.axis.name != "ordering"
 
-    def summarise(self, shade: Shade) -> pd.DataFrame:
+    def summarize(self, shade: Shade) -> pd.DataFrame:
         """Return each condition's mean and interval in each bin."""
         codes = [self.conditions.codes[self.rows], self.bins, self.replicates.codes[self.rows]]
         samples = pd.Series(shade.values[self.rows]).groupby(codes).agg(["mean", "count"])
@@ -120,7 +120,7 @@ class Curves:
             axes = canvas.panels(len(panels), rows, columns, rows * height)
             for panel, shades, title in zip(axes, panels, titles, strict=True):
                 for place, shade in enumerate(shades):
-                    tables.append(table := self.summarise(shade))
+                    tables.append(table := self.summarize(shade))
                     for index, (name, color) in enumerate(self.conditions.colors.items()):
                         own = table[table["condition"] == name]
                         if colors is not None:

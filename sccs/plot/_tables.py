@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from sccs import metrics
 from sccs._arguments import several, unknown
 from sccs._labels import label_text
-from sccs.analysis.sensitivity import ALPHA
+from sccs._significance import ALPHA
 from sccs.errors import InputError, listing
 from sccs.metrics import Metric
 from sccs.plot._canvas import key

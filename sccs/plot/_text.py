@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from sccs._significance import MISSING
 from sccs.metrics import Metric
 from sccs.plot._style import CHARACTER
 
@@ -46,15 +47,7 @@ def decimals(values: Any) -> int:
 
 def fixed(value: float, places: int) -> str:
     """Print a number with a true minus sign."""
-    return "n/a" if np.isnan(value) else f"{value:z.{places}f}".replace("-", "−")
-
-
-def pvalue(value: float) -> str:
-    """Print a p-value to two digits, or as many more as keep it on its side of 0.05."""
-    if np.isnan(value):
-        return "n/a"
-    digits = next((d for d in range(2, 9) if (float(f"{value:.{d}g}") > 0.05) == (value > 0.05)), 9)
-    return f"{value:#.{digits}g}" if value >= 1e-4 else f"{value:.1e}".replace("-", "−")
+    return MISSING if np.isnan(value) else f"{value:z.{places}f}".replace("-", "−")
 
 
 def label_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:

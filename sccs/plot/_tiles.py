@@ -21,7 +21,7 @@ _MAX_NUMBERS = 700
 #: Inches for the colour bar, and for all rows if they can be made to fit a page.
 _BAR, _PAGE = 0.6, 8.0
 #: In points: the numbers' usual size, the least that journals accept, and the gap between two.
-_POINTS, _LEAST_POINTS, _GAP = 5.8, 5, 2.5
+_POINTS, _LEAST_POINTS, _GAP = 5.8, 5, 3.5
 
 
 @dataclass(frozen=True)

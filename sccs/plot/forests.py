@@ -7,12 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from sccs._significance import pvalue
 from sccs.errors import InputError
 from sccs.plot import _tables
 from sccs.plot._canvas import Target, drawing
 from sccs.plot._style import GREY
 from sccs.plot._tables import Part
-from sccs.plot._text import LITERAL, decimals, extent, fixed, font_scale, pvalue, wrap
+from sccs.plot._text import LITERAL, decimals, extent, fixed, font_scale, wrap
 
 _COLUMN = 1.3
 

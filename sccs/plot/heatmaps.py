@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 
-from sccs.analysis.sensitivity import ALPHA, SETTINGS
+from sccs._significance import ALPHA, pvalue
+from sccs.analysis.sensitivity import SETTINGS
 from sccs.plot import _tables
 from sccs.plot._canvas import Target, drawing, key
 from sccs.plot._style import DIVERGING, PALE, SEQUENTIAL
-from sccs.plot._text import decimals, fixed, pvalue
+from sccs.plot._text import decimals, fixed
 from sccs.plot._tiles import Scale, draw_tiles
 
 _LARGEST_G = 4.0

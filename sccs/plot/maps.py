@@ -243,7 +243,8 @@ def reach_specificity(
     )
     (x,), (y,) = cells.metric("commitment_strength"), cells.metric("directional_specificity")
     plane = Plane(result.cells, np.column_stack([x.values, y.values]), (x.name, y.name), _NOWHERE)
-    reach, specificity = result.settings.reach_threshold, result.settings.specificity_threshold
+    parameters = result.problem.parameters
+    reach, specificity = parameters.reach_threshold, parameters.specificity_threshold
 
     def decorate(panel: Axes) -> None:
         dashed: dict[str, Any] = {"color": INK, "linewidth": 0.5, "linestyle": (0, (3, 2))}

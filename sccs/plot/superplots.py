@@ -9,13 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
+from sccs._significance import pvalue
 from sccs._typing import Floats
 from sccs.errors import InputError
 from sccs.plot import _tables
 from sccs.plot._canvas import Canvas, Target, drawing, key
 from sccs.plot._style import GREY, INK, PALE, category_colors
 from sccs.plot._tables import Part
-from sccs.plot._text import LITERAL, extent, fit_labels, label_axes, pvalue, wrap
+from sccs.plot._text import LITERAL, extent, fit_labels, label_axes, wrap
 from sccs.stats.outcomes import Outcome
 
 #: Cells drawn in each condition. More would only hide one another.

@@ -1,9 +1,10 @@
 """The statistics checklist that journals ask for, and the record of the settings."""
 
+from sccs._significance import pvalue
 from sccs.report import methods, procedures
 from sccs.report.document import Table
 from sccs.report.provenance import Provenance
-from sccs.report.wording import Words, count, pvalue, series, span
+from sccs.report.wording import Words, count, series, span
 
 _NO_TESTS = "Not applicable: no hypothesis was tested."
 #: Each item, with what to ask of the authors where the data cannot answer it in full.

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from sccs import plot
+from sccs._significance import ALPHA
 from sccs.analysis.experiment import Experiment
-from sccs.analysis.sensitivity import ALPHA
 from sccs.plot.superplots import MAX_CELLS
 from sccs.report import procedures
 from sccs.report.cell_figures import plan_cell_figures

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from sccs.analysis.sensitivity import ALPHA
+from sccs._significance import ALPHA
 from sccs.report import procedures
 from sccs.report.document import Paragraph
 from sccs.report.wording import (

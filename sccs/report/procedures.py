@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from sccs._significance import ALPHA, pvalue
 from sccs.analysis.digests import adjusted_floor
-from sccs.analysis.sensitivity import ALPHA
-from sccs.report.wording import Words, capital, count, grouped, pvalue, series, span
+from sccs.report.wording import Words, capital, count, grouped, series, span
 
 GRAPHS = {
     "pooled": "the pooled graph",

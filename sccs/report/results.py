@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from sccs._significance import pvalue
 from sccs.report import procedures, robustness
 from sccs.report.document import Paragraph
 from sccs.report.summary import committed
@@ -13,7 +14,6 @@ from sccs.report.wording import (
     capital,
     count,
     grouped,
-    pvalue,
     rows_of,
     series,
     significant,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sccs.analysis.sensitivity import ALPHA
+from sccs._significance import ALPHA
 from sccs.report.wording import Words, count, number, rows_of
 
 

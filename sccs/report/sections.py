@@ -7,7 +7,7 @@ from sccs.analysis.findings import Findings
 from sccs.report import checklist, methods, procedures, results, robustness
 from sccs.report.document import Block, Bullets, Document, Heading, Paragraph, Picture, Table
 from sccs.report.provenance import FILE_NAME, Provenance
-from sccs.report.summary import SECONDARY, committed, summarise
+from sccs.report.summary import SECONDARY, committed, summarize
 from sccs.report.tables import build_tables
 from sccs.report.wording import Words, rows_of, series
 
@@ -43,7 +43,7 @@ def compose(
     tables = build_tables(words)
     words.labels |= {name: f"Table {number}" for number, name in enumerate(tables, 1)}
     words.labels |= {p.name: f"Figure {number}" for number, p in enumerate(pictures, 1)}
-    findings = summarise(words)
+    findings = summarize(words)
     outline = _Outline(words, words.found, record, tables | {p.name: p for p in pictures})
     blocks: list[Block] = [Heading("Findings"), Bullets(findings)]
     if short := words.abbreviations(n for n in words.found.metrics if words.noun(n).isupper()):

@@ -4,21 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from sccs._significance import ALPHA, pvalue
 from sccs.analysis.digests import adjusted_floor
-from sccs.analysis.sensitivity import ALPHA
 from sccs.report import procedures, robustness
 from sccs.report.document import Paragraph
-from sccs.report.wording import (
-    Row,
-    Words,
-    count,
-    grouped,
-    percent,
-    pvalue,
-    rows_of,
-    series,
-    significant,
-)
+from sccs.report.wording import Row, Words, count, grouped, percent, rows_of, series, significant
 
 #: The most comparisons that get a sentence of their own.
 _MOST_COMPARISONS = 6
@@ -39,7 +29,7 @@ SECONDARY = {
 }
 
 
-def summarise(words: Words) -> list[Paragraph]:
+def summarize(words: Words) -> list[Paragraph]:
     """Return the findings, most important first."""
     found = words.found
     items = list(_comparisons(words) if found.experiment else _description(words))

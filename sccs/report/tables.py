@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from sccs.analysis.sensitivity import ALPHA
+from sccs._significance import ALPHA, MISSING, pvalue
 from sccs.report import procedures
 from sccs.report.document import Strong, Table
 from sccs.report.wording import (
-    MISSING,
     Row,
     Words,
     capital,
@@ -18,7 +17,6 @@ from sccs.report.wording import (
     grouped,
     number,
     percent,
-    pvalue,
     rows_of,
     significant,
     span,
@@ -186,7 +184,7 @@ def _effects(words: Words, name: str) -> Table:
         )
         legend.append(procedures.interval_legend(table))
     if table["pvalue"].isna().any():
-        legend.append("A dash marks a test that could not be made; the cautions say why.")
+        legend.append("Where a test could not be made (n/a), the cautions say why.")
     titles = {
         "comparison": f"Primary comparison, on {procedures.GRAPHS[words.scope]}.",
         "contrasts": "Planned contrasts.",

@@ -9,11 +9,10 @@ from typing import Any
 import pandas as pd
 
 from sccs import metrics
+from sccs._significance import ALPHA, MISSING, pvalue
 from sccs.analysis.digests import product_metrics
 from sccs.analysis.findings import Findings
-from sccs.analysis.sensitivity import ALPHA
 
-MISSING = "–"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS = 6
 #: A number this small is what rounding left of zero.
@@ -51,22 +50,6 @@ def exact(value: float) -> str:
     if not power:
         return digits
     return f"{digits} × 10{str(int(power)).translate(_RAISED)}".removeprefix("1 × ")
-
-
-def pvalue(value: float) -> str:
-    """Give two significant digits, or as many as keep a p-value on its side of 0.05.
-
-    >>> pvalue(2 / 252), pvalue(0.0504), pvalue(0.05004), pvalue(1 / 16), pvalue(1)
-    ('0.0079', '0.0504', '0.05004', '0.0625', '1.00')
-    """
-    if pd.isna(value):
-        return MISSING
-    decimals = max(1 - math.floor(math.log10(value)), 2)
-    # A value such as 0.0625 lies halfway, so it is given in full.
-    decimals += math.isclose(value * 10**decimals % 1, 0.5)
-    while value != ALPHA == round(value, decimals) and decimals < 12:
-        decimals += 1
-    return f"{value:.{decimals}f}"
 
 
 def count(value: float, noun: str = "") -> str:

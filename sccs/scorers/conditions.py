@@ -11,10 +11,10 @@ from sccs import limits
 from sccs._arguments import choice, several, whole
 from sccs._labels import label_text
 from sccs.analysis.experiment import SCOPES, Experiment, Test
-from sccs.analysis.outcomes import Selection
 from sccs.analysis.preflight import preflight
 from sccs.analysis.result import ScoreResult
-from sccs.analysis.sensitivity import ANCHOR_QUANTILES, HORIZONS, SETTINGS, Comparison, sensitivity
+from sccs.analysis.selection import Selection
+from sccs.analysis.sensitivity import ANCHOR_QUANTILES, HORIZONS, Comparison, read_grid, sensitivity
 from sccs.errors import InputError
 from sccs.scorers.single import SingleScorer
 from sccs.stats import Settings, Study, build_design
@@ -195,8 +195,8 @@ class ConditionScorer(SingleScorer):
         """
         test = partial(Study.pairwise, reference=reference, settings=Settings(**settings))
         analysis = Comparison(self._experiment, test, metric, fate, self._scope)
-        axes = (horizons, anchor_quantiles, min_anchor_cells, min_reach)
-        grid, rows = dict(zip(SETTINGS, axes, strict=True)), self._experiment.rows
+        grid = read_grid(horizons, anchor_quantiles, min_anchor_cells, min_reach)
+        rows = self._experiment.rows
         selection = Selection.build(self._problem, metric, fate)
         table = sensitivity(analysis, self._problem, selection, rows, grid, executor, progress)
         return self._warn(table)
@@ -242,7 +242,7 @@ class ConditionScorer(SingleScorer):
         """
         from sccs.analysis.findings import Request
 
-        asked = (metric, fate, horizons, anchor_quantiles, reference, contrasts, refits)
+        asked = (metric, fate, read_grid(horizons, anchor_quantiles), reference, contrasts, refits)
         return self._report(
             folder, Request(*asked, Settings(**settings)), self._experiment, self._scope, executor,
             progress, title=title, unit=unit, basis=basis, figures=figures, source=source,

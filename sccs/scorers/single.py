@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sccs.analysis.outcomes import Selection
 from sccs.analysis.preflight import preflight
 from sccs.analysis.problem import Problem
 from sccs.analysis.result import ScoreResult
+from sccs.analysis.robustness import summarize_grid
+from sccs.analysis.selection import Selection
 from sccs.analysis.sensitivity import (
     ANCHOR_QUANTILES,
     HORIZONS,
-    SETTINGS,
     Description,
+    read_grid,
     sensitivity,
-    summarize,
 )
 from sccs.errors import Caution, emit, from_records
 from sccs.fate.model import Parameters
@@ -154,7 +154,7 @@ class SingleScorer:
 
     @cached_property
     def _result(self) -> ScoreResult:
-        return ScoreResult.compute(self._problem, self._problem.parameters)
+        return ScoreResult.compute(self._problem)
 
     def score(self) -> ScoreResult:
         """Return the scores of the root and fate cells."""
@@ -205,11 +205,8 @@ class SingleScorer:
         problem = self._problem
         rows = problem.population(population)[problem.furcation.selected]
         selection = Selection.build(problem, metric, fate)
-        axes = (horizons, anchor_quantiles, min_anchor_cells, min_reach)
-        grid, analysis = (
-            dict(zip(SETTINGS, axes, strict=True)),
-            Description(problem, selection, rows),
-        )
+        grid = read_grid(horizons, anchor_quantiles, min_anchor_cells, min_reach)
+        analysis = Description(problem, selection, rows)
         return self._warn(sensitivity(analysis, problem, selection, rows, grid, executor, progress))
 
     def sensitivity_summary(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -217,7 +214,7 @@ class SingleScorer:
 
         ``table`` is a result of :meth:`sensitivity`; by default that of the default grid.
         """
-        return summarize(self.sensitivity() if table is None else table)
+        return summarize_grid(self.sensitivity() if table is None else table)
 
     def associate_genes(
         self,
@@ -360,7 +357,7 @@ class SingleScorer:
         """
         from sccs.analysis.findings import Request
 
-        request = Request(metric, fate, horizons, anchor_quantiles)
+        request = Request(metric, fate, read_grid(horizons, anchor_quantiles))
         return self._report(
             folder, request, None, "pooled", executor, progress, title=title, basis=basis,
             figures=figures, source=source, inputs=inputs, reproduces=reproduces,

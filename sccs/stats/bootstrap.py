@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse, special
 
 from sccs._typing import Floats, Ints
-from sccs.stats.model import Fit
 from sccs.stats.outcomes import Outcome, from_means
+from sccs.stats.regression import Regression
 from sccs.stats.relabel import by_conditions
 from sccs.stats.settings import Settings
 
@@ -62,7 +62,7 @@ def _deviations(values: Floats, means: Floats) -> Floats:
     return deviations[np.argsort(np.einsum("ij,j->i", deviations, weights))]
 
 
-def effect_errors(fit: Fit, errors: Floats, columns: Ints, settings: Settings) -> Floats:
+def effect_errors(fit: Regression, errors: Floats, columns: Ints, settings: Settings) -> Floats:
     """Return the change of the effect in each bootstrap draw, outcomes by draws.
 
     Whole units are drawn from those that are in the same conditions. They bring their residuals,

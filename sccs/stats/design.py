@@ -10,7 +10,7 @@ import pandas as pd
 
 from sccs import limits
 from sccs._arguments import choice, several
-from sccs._labels import Labels, column, natural_order
+from sccs._labels import Labels, column, natural_order, refuse_gaps
 from sccs._typing import Floats, Ints, Mask
 from sccs.errors import InputError, listing
 from sccs.stats.layout import Layout, indicators, pairing
@@ -187,16 +187,8 @@ def build_design(
 
 def _complete_labels(cells: pd.DataFrame, tested: Mask, key: Any, argument: str) -> Labels:
     labels = Labels.read(column(cells, key, argument), argument)
-    _refuse_missing(tested & (labels.codes < 0), key, argument)
+    refuse_gaps(tested & (labels.codes < 0), key, argument)
     return labels
-
-
-def _refuse_missing(missing: Mask, key: Any, argument: str) -> None:
-    if missing.any():
-        raise InputError(
-            f"`{argument}` column {key!r} has no usable value for {missing.sum():,} of the cells "
-            "to test. Fill it in, or remove those cells."
-        )
 
 
 def _reordered(labels: Labels, names: Sequence[str]) -> Labels:
@@ -288,7 +280,7 @@ class _SampleColumns:
         if not pd.api.types.is_numeric_dtype(found):
             return indicators(self.labels(key, argument).codes)[:, 1:]
         values = found.to_numpy(dtype=np.float64, na_value=np.nan)
-        _refuse_missing(self.tested & ~np.isfinite(values), key, argument)
+        refuse_gaps(self.tested & ~np.isfinite(values), key, argument)
         return self._constant(values, np.nan, key, argument)[:, None]
 
     def _constant(self, values: Any, absent: float, key: Any, argument: str) -> Any:

@@ -9,7 +9,7 @@ import pandas as pd
 from sccs._arguments import several
 from sccs._labels import column
 from sccs._typing import Floats
-from sccs.errors import DesignCaution, InputError, emit
+from sccs.errors import InputError, emit, from_records
 from sccs.stats.design import build_design
 from sccs.stats.outcomes import Outcome
 from sccs.stats.settings import Settings
@@ -111,7 +111,7 @@ def compare(
     else:
         table = study.pairwise(pairs, reference, settings)
     del table["transition_scope"]
-    emit(DesignCaution(caution["message"]) for caution in table.attrs["cautions"])
+    emit(from_records(table.attrs["cautions"]))
     return table
 
 

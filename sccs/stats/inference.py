@@ -14,7 +14,6 @@ from sccs.errors import InputError
 from sccs.stats import bootstrap, permutation
 from sccs.stats.design import Design
 from sccs.stats.hypotheses import Hypothesis
-from sccs.stats.model import Fit
 from sccs.stats.refit import (
     Refit,
     labellings,
@@ -23,6 +22,7 @@ from sccs.stats.refit import (
     refuse_unexchangeable,
     solve_all,
 )
+from sccs.stats.regression import Regression
 from sccs.stats.relabel import Relabellings
 from sccs.stats.settings import Settings
 
@@ -33,7 +33,7 @@ class Family:
 
     row: int
     outcomes: Ints
-    fit: Fit
+    fit: Regression
     relabellings: Relabellings
 
 
@@ -150,10 +150,10 @@ def run_refitted(design: Design, results: Results, settings: Settings, refit: Re
     _adjust(results, [[family] for family in families], settings)
 
 
-def _fit(design: Design, hypothesis: Hypothesis, values: Floats, outcomes: Ints) -> Fit:
+def _fit(design: Design, hypothesis: Hypothesis, values: Floats, outcomes: Ints) -> Regression:
     layout = design.layout(hypothesis.conditions, np.isfinite(values[:, outcomes[0]]))
     layout.check()
-    return Fit(layout, hypothesis, values[np.ix_(layout.samples, outcomes)].T)
+    return Regression(layout, hypothesis, values[np.ix_(layout.samples, outcomes)].T)
 
 
 def _describe(family: Family, results: Results, refitted: bool) -> None:
@@ -173,7 +173,7 @@ def _describe(family: Family, results: Results, refitted: bool) -> None:
     )
 
 
-def _statistic_name(fit: Fit) -> str:
+def _statistic_name(fit: Regression) -> str:
     if len(fit.weights) > 1:
         return "ANOVA-type F"
     simple = {"independent": "Welch t", "paired": "paired t"}

@@ -7,7 +7,7 @@ import numpy as np
 from sccs._typing import Floats, Ints
 from sccs.stats.hypotheses import Hypothesis
 from sccs.stats.layout import Layout
-from sccs.stats.model import Fit, residuals, standardise, whitening
+from sccs.stats.regression import Regression, residuals, standardise, whitening
 from sccs.stats.relabel import Relabellings
 
 #: Numbers in one batch. Small enough for the cache, and for Ctrl-C to get through.
@@ -34,12 +34,12 @@ def pvalues(batches: Iterable[Floats], observed: Floats, noise: Floats) -> tuple
     return raw[back] / total, stepped[back] / total
 
 
-def observed_scores(fit: Fit) -> Floats:
+def observed_scores(fit: Regression) -> Floats:
     """Return the extremeness of each outcome under the labels as they are."""
     return fit.scores(fit.null_residuals[..., None])[:, 0]
 
 
-def relabelled_scores(fit: Fit, relabellings: Relabellings) -> Iterator[Floats]:
+def relabelled_scores(fit: Regression, relabellings: Relabellings) -> Iterator[Floats]:
     """Yield each outcome's extremeness under every relabelling: Freedman and Lane's scheme."""
     for rows in relabellings.batches(_batch_size(fit.values.size * len(fit.weights))):
         yield fit.scores(fit.null_residuals.take(rows.T, axis=1))
@@ -53,7 +53,7 @@ def smallest_pvalue(layout: Layout, hypothesis: Hypothesis, relabellings: Relabe
     """
     if not relabellings.exact:
         return 1 / relabellings.rows
-    fit = Fit(layout, hypothesis, np.random.default_rng(0).random((1, len(layout.samples))))
+    fit = Regression(layout, hypothesis, np.random.default_rng(0).random((1, len(layout.samples))))
     observed = observed_scores(fit)
     ties = sum(
         np.count_nonzero(np.abs(scores - observed) < 1e-12)
@@ -63,7 +63,7 @@ def smallest_pvalue(layout: Layout, hypothesis: Hypothesis, relabellings: Relabe
 
 
 def joint_pvalues(
-    fits: Sequence[Fit], layout: Layout, values: Floats, relabellings: Relabellings
+    fits: Sequence[Regression], layout: Layout, values: Floats, relabellings: Relabellings
 ) -> Floats:
     """Return step-down max-T p-values over several hypotheses, hypotheses by outcomes.
 

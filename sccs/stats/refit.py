@@ -7,8 +7,8 @@ import numpy as np
 from sccs._typing import Floats, Ints
 from sccs.errors import InputError
 from sccs.stats.hypotheses import Hypothesis
-from sccs.stats.model import Fit, estimator, extremeness, standardise, whitening
 from sccs.stats.permutation import BATCH
+from sccs.stats.regression import Regression, estimator, extremeness, standardise, whitening
 from sccs.stats.relabel import Relabellings
 
 #: Takes condition codes (labellings x samples); returns values (labellings x samples x outcomes).
@@ -28,14 +28,14 @@ def refuse_unexchangeable(hypotheses: Sequence[Hypothesis]) -> None:
             )
 
 
-def labellings(fit: Fit, relabellings: Relabellings) -> Ints:
+def labellings(fit: Regression, relabellings: Relabellings) -> Ints:
     """Return the condition of each of the fit's samples under every relabelling."""
     rows = np.concatenate(list(relabellings.batches(BATCH // len(fit.layout.samples))))
     return fit.layout.conditions[np.argsort(rows, axis=1)]
 
 
 def solve_all(
-    refit: Refit, observed: Ints, fits: Sequence[Fit], labels: Sequence[Ints]
+    refit: Refit, observed: Ints, fits: Sequence[Regression], labels: Sequence[Ints]
 ) -> list[Floats]:
     """Call ``refit`` once, and return each fit's share. Other samples keep their labels."""
     ends = np.cumsum([len(part) for part in labels])
@@ -45,7 +45,7 @@ def solve_all(
     return np.split(np.asarray(refit(codes), dtype=np.float64), ends[:-1])
 
 
-def refitted_scores(fit: Fit, labels: Ints, values: Floats) -> tuple[Floats, Floats]:
+def refitted_scores(fit: Regression, labels: Ints, values: Floats) -> tuple[Floats, Floats]:
     """Return extremeness and effect, outcomes by labellings, with covariates left in place.
 
     ``values`` is labellings x outcomes x samples. An undefined sample is dropped under that
@@ -74,7 +74,7 @@ def on_one_scale(scores: Floats) -> Floats:
     return scores * (1 - usual) / (scores * (1 - usual) + usual * (1 - scores))
 
 
-def _scores(fit: Fit, labels: Ints, values: Floats) -> tuple[Floats, Floats]:
+def _scores(fit: Regression, labels: Ints, values: Floats) -> tuple[Floats, Floats]:
     present = np.isfinite(values)
     # The filler has weight zero. It only keeps undefined samples from setting the scale.
     filler = np.where(present, values, 0).sum(axis=-1) / np.maximum(present.sum(axis=-1), 1)

@@ -10,7 +10,7 @@ import pandas as pd
 from sccs import limits
 from sccs._arguments import whole
 from sccs._typing import Floats, Mask
-from sccs.errors import Caution, DesignCaution, InputError, listing
+from sccs.errors import Caution, DesignCaution, InputError, listing, records
 from sccs.stats import bootstrap, hypotheses, inference, mixed
 from sccs.stats.design import Design
 from sccs.stats.hypotheses import Hypothesis
@@ -224,7 +224,7 @@ class Study:
         frame, design = pd.DataFrame(columns), self.design
         cautions = [*self.cautions, *(tables.cautions() if tables else ())]
         frame.attrs = {
-            "cautions": [{"kind": type(c).__name__, "message": str(c)} for c in cautions],
+            "cautions": records(cautions),
             "exclusions": [dict(record) for record in self.excluded],
             "design": {
                 "kind": design.kind,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sccs._significance import ALPHA
 from sccs._typing import Floats, Ints, Mask
 from sccs.errors import Caution, DesignCaution, listing
 from sccs.stats.design import Design
@@ -15,7 +16,6 @@ from sccs.stats.outcomes import Outcome
 from sccs.stats.settings import Settings
 
 Columns = dict[str, Any]
-_USUAL_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Tables:
             labels = listing(self.outcomes[index].label for index in outcomes)
             found.append(f"{labels} could not be tested for {hypotheses[row].name!r}. {reason}")
         floors = np.fmax.reduce(self.results.get("min_pvalue"), axis=1)
-        for floor in np.unique(floors[floors >= _USUAL_LEVEL]):
+        for floor in np.unique(floors[floors > ALPHA]):
             rows = np.flatnonzero(floors == floor).tolist()
             sampled = "monte_carlo" in self.results.get("permutation_method")[rows]
             remedy = (
@@ -112,13 +112,13 @@ class Tables:
             names = listing(hypotheses[row].name for row in rows)
             found.append(
                 f"The smallest p-value that the test of {names} can give is {floor:.3g}, "
-                f"so p < 0.05 is out of reach. {remedy}"
+                f"so p ≤ {ALPHA} is out of reach. {remedy}"
             )
         adjusted = self.results.smallest_adjusted
-        if np.fmin.reduce(floors) < _USUAL_LEVEL <= adjusted:
+        if np.fmin.reduce(floors) <= ALPHA < adjusted:
             found.append(
                 f"The smallest adjusted p-value that this table can give is {adjusted:.3g}, so "
-                "none can be below 0.05. Test fewer comparisons, chosen in advance"
+                f"none can reach {ALPHA}. Test fewer comparisons, chosen in advance"
                 f"{'' if self.settings.adjust == 'max-t' else ', or use the default `adjust`'}."
             )
         return [DesignCaution(message) for message in (*found, *self._imbalance())]

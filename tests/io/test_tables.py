@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from sccs.errors import InputError
-from sccs.io.tables import file_stems, write_csv, write_workbook
+from sccs.io.tables import write_csv, write_workbook
 
 LABELS = ["=1+1", "+Dox", "@home", "-1", "-/-", "β", 'a,"b"\nc', "#N/A", "007"]
 
@@ -60,12 +60,3 @@ def test_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
 def test_a_table_too_long_for_a_sheet_is_refused(tmp_path):
     with pytest.raises(InputError, match="as CSV"):
         write_workbook({"cells": pd.DataFrame({"x": np.zeros(2**20)})}, tmp_path / "t.xlsx")
-
-
-def test_stems_are_safe_and_distinct():
-    labels = [*LABELS, "a", "A", "a_2", "", "..", "NUL", "é", "細胞", "x" * 300, "x" * 301]
-    stems = file_stems(labels)
-    assert len({stem.casefold() for stem in stems}) == len(labels)
-    assert all(s.isascii() and s.replace("_", "").replace("-", "").isalnum() for s in stems)
-    assert max(map(len, stems)) == 60
-    assert "NUL" not in stems

@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 
 import sccs
 from sccs import plot
+from sccs._significance import pvalue
 from sccs.plot._style import GREY, PALE, PALETTE
-from sccs.plot._text import pvalue
 
 NAMES = [name for name in plot.__all__ if name.islower() and name not in ("figure", "source_data")]
 
@@ -143,7 +143,7 @@ def test_twenty_colours_stay_apart_for_dichromats():
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0.5, "0.50"), (2 / 252, "0.0079"), (0.0501, "0.0501"), (0.0499, "0.050"), (np.nan, "n/a")],
+    [(0.5, "0.50"), (2 / 252, "0.0079"), (0.0501, "0.0501"), (0.0499, "0.0499"), (np.nan, "n/a")],
 )
 def test_rounding_never_moves_a_pvalue_across_the_level(value, text):
     assert pvalue(value) == text

@@ -34,10 +34,11 @@ def scoring(path: Path) -> dict[str, Any]:
     def solve() -> Any:
         fresh = replace(model)  # orders and packs the graph again
         vars(fresh)["step"] = model.step
-        return fresh.solve(result.settings, anchors, model.furcation.selected)
+        return fresh.solve(result.problem.parameters, anchors, model.furcation.selected)
 
     sweeps_only, solution = median_seconds(
-        lambda: model.solve(result.settings, anchors, model.furcation.selected), patience=1
+        lambda: model.solve(result.problem.parameters, anchors, model.furcation.selected),
+        patience=1,
     )
     saved = {"anchors": anchors, "selected": result.selected, "p": solution.probabilities}
     np.savez(path.with_suffix(".npz"), **saved)

@@ -126,7 +126,7 @@ def extremeness(top: Floats, bottom: Floats, noise: Floats) -> Floats:
     return top / (top + np.where(bottom > noise, bottom, 1e-300))
 
 
-class Fit:
+class Regression:
     """One hypothesis fitted to several outcomes (rows of ``values``) on the same samples."""
 
     def __init__(self, layout: Layout, hypothesis: Hypothesis, values: Floats) -> None:
