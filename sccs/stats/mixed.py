@@ -33,10 +33,9 @@ def cross_check(
     }
     used = np.isin(cell_sample, layout.samples) & ~np.isnan(scores)
     samples = np.searchsorted(layout.samples, cell_sample[used])
-    order = np.lexsort((scores[used], samples))
     try:
         layout.check()
-        numbers = _fit(layout, samples[order], scores[used][order], level)
+        numbers = _fit(layout, samples, scores[used], level)
     except (InputError, _FitError, np.linalg.LinAlgError) as reason:
         return row | {"converged": False, "note": str(reason)}
     return row | numbers | {"converged": True, "note": ""}
@@ -44,34 +43,24 @@ def cross_check(
 
 def _fit(layout: Layout, samples: Ints, scores: Floats, level: float) -> dict[str, float]:
     """Fit a random intercept for each replicate and, in a paired design, for each sample."""
-    from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
-
     if np.ptp(scores) == 0:
         raise _FitError("All cells have the same score.")
     basis, strengths, _ = np.linalg.svd(layout.nuisance, full_matrices=False)
     fixed = np.column_stack(
         [layout.conditions, np.ones(len(basis)), basis[:, strengths > RANK_TOLERANCE]]
     )
-    units, scale, within = layout.units[samples], scores.std(), None
-    if layout.kind != "independent":
-        parts = [
-            indicators(np.searchsorted(members, samples[units == unit]))
-            for unit, members in enumerate(layout.members)
-        ]
-        names = [[str(sample) for sample in members] for members in layout.members]
-        within = VCSpec(["sample"], [names], [parts])
+    scale = scores.std()
     with warnings.catch_warnings():
         # statsmodels also warns of sound fits, such as a small variance. Its flags decide below.
         warnings.simplefilter("ignore")
-        model = MixedLM(
-            (scores - scores.mean()) / scale,
-            fixed[samples],
-            units,
-            exog_re=np.ones((len(units), 1)),
-            exog_vc=within,
-        )
+        model, unit = _model(layout, fixed, samples, (scores - scores.mean()) / scale)
         fit = model.fit(reml=True, method=["bfgs", "powell"])
-        effect, error = fit.fe_params[0] * scale, fit.bse_fe[0] * scale
+    # The usual standard error, as in lme4. That of statsmodels comes from the Hessian of all
+    # parameters, and can be wrong several times over when a variance is near 0.
+    between = fit.cov_re[0, 0] * (layout.units[:, None] == layout.units)
+    own = fit.vcomp.sum() * unit**2 + fit.scale / np.bincount(samples)
+    information = fixed.T @ np.linalg.solve(between * unit**2 + np.diag(own), fixed)
+    effect, error = fit.fe_params[0] * scale, np.sqrt(np.linalg.inv(information)[0, 0]) * scale
     degrees = _degrees_of_freedom(layout, fixed)
     if not (fit.converged and np.isfinite([effect, error, fit.llf]).all() and error > 0):
         raise _FitError("The fit did not converge.")
@@ -86,9 +75,43 @@ def _fit(layout: Layout, samples: Ints, scores: Floats, level: float) -> dict[st
         "statistic": effect / error,
         "df": degrees,
         "pvalue": 2 * special.stdtr(degrees, -abs(effect / error)),
-        "sd_replicate": np.sqrt(fit.cov_re[0, 0] + fit.vcomp.sum()) * scale,
+        "sd_replicate": np.sqrt(fit.cov_re[0, 0] + fit.vcomp.sum()) * unit * scale,
         "sd_cell": np.sqrt(fit.scale) * scale,
     }
+
+
+def _model(layout: Layout, fixed: Floats, samples: Ints, scores: Floats) -> tuple[Any, float]:
+    """Return a model with the cells' likelihood, and the unit of its random effects.
+
+    A rotation turns a sample's n cells into their mean times the root of n, and n - 1 values of
+    pure noise. One last row stands for all of that noise. With a row for each cell, statsmodels is
+    slow, and stops far from the optimum, because it divides the likelihood by the number of rows.
+    """
+    from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
+
+    sizes = np.bincount(samples)
+    means = np.bincount(samples, scores) / sizes
+    noise = np.linalg.norm(scores - means[samples])
+    if noise < RANK_TOLERANCE * np.sqrt(len(scores)):
+        raise _FitError("The cells of each replicate all have the same score.")
+    # The search starts from random effects of one such unit, so it should be about their size.
+    left = means - fixed @ np.linalg.lstsq(fixed, means)[0]
+    unit = float(np.sqrt(left.var() * (len(scores) - len(sizes)) / noise**2 + 1 / sizes.mean()))
+    roots, groups, within = np.append(np.sqrt(sizes), 0), np.append(layout.units, 0), None
+    if layout.kind != "independent":
+        each = np.diag(unit * roots)
+        parts = [each[groups == group][:, own] for group, own in enumerate(layout.members)]
+        names = [[str(sample) for sample in own] for own in layout.members]
+        within = VCSpec(["sample"], [names], [parts])
+    model = MixedLM(
+        np.append(roots[:-1] * means, noise),
+        roots[:, None] * np.vstack([fixed, fixed[0]]),
+        groups,
+        exog_re=unit * roots[:, None],
+        exog_vc=within,
+    )
+    model.n_totobs = len(scores)
+    return model, unit
 
 
 def _degrees_of_freedom(layout: Layout, fixed: Floats) -> int:

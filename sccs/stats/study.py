@@ -11,7 +11,7 @@ from sccs import limits
 from sccs._arguments import whole
 from sccs._typing import Floats, Mask
 from sccs.errors import Caution, DesignCaution, InputError, listing, records
-from sccs.stats import bootstrap, hypotheses, inference, mixed
+from sccs.stats import bootstrap, hypotheses, inference
 from sccs.stats.design import Design
 from sccs.stats.hypotheses import Hypothesis
 from sccs.stats.outcomes import Outcome, column_means, defined_cells, from_means
@@ -176,6 +176,8 @@ class Study:
         self, settings: Settings = _DEFAULTS, pairs: Any = None, reference: Any = None
     ) -> pd.DataFrame:
         """Cross-check :meth:`pairwise` with a linear mixed model of the cells' own scores."""
+        from sccs.stats import mixed
+
         if not any(outcome.per_cell for outcome in self.outcomes):
             raise InputError(
                 f"`metric` {self.outcomes[0].metric!r} has no value for single cells, so it has no "
