@@ -70,10 +70,12 @@ class Model:
     furcation: Furcation
     ordering: Floats
     competing: Mapping[str, Mask]
+    #: The group of each cell, if no edge joins two groups.
+    group: Ints | None = None
 
     def __reduce__(self) -> tuple:
         # Packing the graph again is quicker than sending the packed copy to a worker.
-        return Model, (self.walk, self.furcation, self.ordering, self.competing)
+        return Model, (self.walk, self.furcation, self.ordering, self.competing, self.group)
 
     @lazy
     def step(self) -> tuple[Floats, Floats]:
@@ -86,11 +88,14 @@ class Model:
         # Where a cell steps to is a less noisy guide to the sweep order than where it is.
         coverage, flux = self.step
         lateness = self.ordering + np.where(coverage > 0.5, flux, 0)
+        if self.group is not None:
+            # Sweeping one group after another keeps neighbours close, and threads apart.
+            lateness += self.group * (1 + np.nanmax(lateness) - np.nanmin(lateness))
         return System.build(self.walk, np.where(np.isnan(lateness), -np.inf, lateness))
 
     def within(self, group: Ints) -> "Model":
         """Return the model on the edges that stay within a group of cells."""
-        return replace(self, walk=cut(self.walk, group))
+        return replace(self, walk=cut(self.walk, group), group=group)
 
     def anchors(self, parameters: Parameters) -> tuple[Ints, list[Caution]]:
         """Return each cell's outcome, or -1."""
