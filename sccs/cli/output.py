@@ -1,10 +1,12 @@
 """Tables for programs, on stdout or in files, and short versions of them for people."""
 
+import gzip
 import sys
 import textwrap
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 import pandas as pd
@@ -13,13 +15,16 @@ from sccs import metrics
 from sccs._significance import MISSING, pvalue
 from sccs.cli.shell import caution, one_line, say
 from sccs.errors import InputError
-from sccs.io import atomic, tables
+from sccs.io import atomic
+from sccs.io.delimited import write_csv
 from sccs.io.seurat import SUFFIXES
+from sccs.io.workbook import write_workbook
 
 STDOUT = "-"
 WIDTH = 80
 
-_NOT_TABLES = (".h5ad", ".h5", ".loom", ".xls", ".parquet", *SUFFIXES)
+_ARCHIVES = (".bz2", ".tar", ".xz", ".zip", ".zst")
+_NOT_TABLES = (".h5ad", ".h5", ".loom", ".xls", ".parquet", *SUFFIXES, *_ARCHIVES)
 
 
 class Destinations:
@@ -35,7 +40,9 @@ class Destinations:
             if path != STDOUT:
                 atomic.check_file(path, inputs=self._inputs, argument=name)
             if Path(path).suffix.lower() in _NOT_TABLES:
-                raise InputError(f"`{name}` is {path!r}, but a table is written as .csv or .xlsx.")
+                raise InputError(
+                    f"`{name}` is {path!r}, but a table is .csv, .tsv, .csv.gz or .xlsx."
+                )
 
     def write(self, **contents: pd.DataFrame | None) -> None:
         """Write the tables that have a destination. No file appears until all are complete."""
@@ -52,16 +59,24 @@ class Destinations:
     def _write(self, table: pd.DataFrame, draft: Path | None) -> None:
         suffixes = [suffix.lower() for suffix in draft.suffixes[-2:]] if draft else []
         if draft and suffixes[-1:] == [".xlsx"]:
-            tables.write_workbook({draft.stem: table}, draft)
+            write_workbook({draft.stem: table}, draft)
             return
         separator = "\t" if ".tsv" in suffixes else ","
-        target = draft or sys.stdout.buffer
-        if marked := tables.write_csv(table, target, separator=separator, verbatim=self._verbatim):
+        with _opened(draft) as file:
+            marked = write_csv(table, file, separator=separator, verbatim=self._verbatim)
+        if marked:
             caution(
                 f"{marked:,} label(s) start like a spreadsheet formula, so they were written with "
                 "an apostrophe first. Use `verbatim` or an .xlsx file to keep them unchanged."
             )
         sys.stdout.flush()
+
+
+def _opened(draft: Path | None) -> Any:
+    if draft is None:
+        return nullcontext(sys.stdout.buffer)
+    # Digits hardly compress, so a higher level would take much longer for little.
+    return gzip.open(draft, "wb", 1) if draft.suffix.lower() == ".gz" else draft.open("wb")
 
 
 def show(lines: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from sccs.analysis.findings import Findings
 from sccs.analysis.problem import Problem
 from sccs.errors import Caution, InputError, from_records
 from sccs.io.atomic import PathLike, atomic_folder, check_folder, checksum
-from sccs.io.tables import write_csv
+from sccs.io.delimited import write_csv
 from sccs.report import provenance
 from sccs.report.provenance import Provenance
 from sccs.report.wording import Words
@@ -129,5 +129,6 @@ def _write_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> dict[str,
     """Write each table as CSV, and return the files' checksums."""
     folder.mkdir()
     for name, table in tables.items():
-        write_csv(pd.DataFrame(table), folder / f"{name}.csv")
+        with (folder / f"{name}.csv").open("wb") as file:
+            write_csv(table, file)
     return {path.name: checksum(path) for path in sorted(folder.iterdir())}

@@ -9,7 +9,8 @@ import pandas as pd
 
 from sccs import plot
 from sccs.errors import InputError
-from sccs.io.tables import write_csv, write_workbook
+from sccs.io.delimited import write_csv
+from sccs.io.workbook import write_workbook
 from sccs.plot.maps import read_embedding
 from sccs.report.document import Picture
 from sccs.report.plans import Plan
@@ -57,7 +58,8 @@ def draw_pictures(
         )
         for name, table in plot.source_data(figure).items():
             file, sheet = f"source_data/figure_{number}_{name}.csv", f"Figure {number} {name}"
-            write_csv(table, folder / file)
+            with (folder / file).open("wb") as opened:
+                write_csv(table, opened)
             if len(table) <= _MOST_SHEET_ROWS:
                 sheets[sheet] = table
             where = sheet if sheet in sheets else "none: too long, see the file"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from sccs._typing import Floats, Ints
 from sccs.stats.outcomes import Outcome, from_means
@@ -94,6 +94,8 @@ def margins(
     So the rescaled interval takes only its shape: each side is the t interval's, lengthened by as
     much as the bootstrap's tail on that side is longer than a normal one.
     """
+    from scipy import special
+
     tail = (1 - settings.confidence_level) / 2
     low, high = np.quantile(np.sort(changes), [tail, 1 - tail], axis=1)
     if settings.interval == "percentile":

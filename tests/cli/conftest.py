@@ -44,8 +44,10 @@ def assert_same():
 
     def check(text, table):
         texts = text, table.to_csv(index=table.index.name is not None)
-        found, expected = (pd.read_csv(io.StringIO(csv), dtype=str) for csv in texts)
+        found, expected = (
+            pd.read_csv(io.StringIO(csv), float_precision="round_trip") for csv in texts
+        )
         assert len(found) > 0
-        pd.testing.assert_frame_equal(found, expected)
+        pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
     return check

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 import sccs
-from sccs.cli import main, options
-from sccs.io import tables
+from sccs.cli import main, options, output
 from sccs.scorers.conditions import ConditionScorer
 
 CELLS = "--root Progenitor --fate A,B,C"
@@ -30,7 +29,7 @@ COMPARE = f"compare cells.h5ad {CELLS} --condition condition --replicate replica
         (f"{SCORE} --pseudotime-graph knn", 1, "--pseudotime-graph is 'knn'"),
         (f"{SCORE} --summary a.csv -o ./a.csv", 1, "--summary is 'a.csv', where another"),
         (f"{SCORE} -o cells.h5ad", 1, "--output would overwrite the input"),
-        (f"{SCORE} -o other.h5ad", 1, "written as .csv or .xlsx"),
+        (f"{SCORE} -o other.h5ad", 1, "a table is .csv"),
         (f"score absent.h5ad {CELLS} -o absent/a.csv", 1, "--output needs the folder"),
         (f"{COMPARE} --contrast control=-1,treated", 1, "--contrast is"),
         (f"{COMPARE} --contrast control=1,treated=1", 1, "--contrast must sum to 0"),
@@ -65,12 +64,12 @@ def fill_the_disk():
 def test_a_mishap_in_the_second_table_keeps_both_earlier_ones(
     adata, run, monkeypatch, mishap, status
 ):
-    def write(table, draft, **_):
-        draft.write_text("half")
-        if draft.name == "b.csv":
+    def write(table, file, **_):
+        file.write(b"half")
+        if Path(file.name).name == "b.csv":
             mishap()
 
-    monkeypatch.setattr(tables, "write_csv", write)
+    monkeypatch.setattr(output, "write_csv", write)
     for name in ("a.csv", "b.csv"):
         Path(name).write_text("earlier")
     run(f"{SCORE} -o a.csv --summary b.csv", status)

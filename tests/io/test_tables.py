@@ -4,9 +4,15 @@ import pandas as pd
 import pytest
 
 from sccs.errors import InputError
-from sccs.io.tables import write_csv, write_workbook
+from sccs.io import delimited
+from sccs.io.workbook import write_workbook
 
 LABELS = ["=1+1", "+Dox", "@home", "-1", "-/-", "β", 'a,"b"\nc', "#N/A", "007"]
+
+
+def write_csv(table, path, **options):
+    with path.open("wb") as file:
+        return delimited.write_csv(table, file, **options)
 
 
 def read_text(path):
@@ -20,6 +26,26 @@ def test_csv_numbers_come_back_bit_for_bit(tmp_path):
     write_csv(table, tmp_path / "t.csv")
     found = pd.read_csv(tmp_path / "t.csv", dtype=str).map(float).astype({"n": int})
     pd.testing.assert_frame_equal(found, table, check_exact=True)
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_csv_reads_back_as_what_pandas_would_write(tmp_path, monkeypatch, separator):
+    monkeypatch.setattr(delimited, "_ROWS_AT_ONCE", 64)
+    rng = np.random.default_rng(1)
+    numbers = rng.normal(size=(300, 4)) * 10.0 ** rng.integers(-300, 300, (300, 4))
+    table = pd.DataFrame(np.where(rng.random((300, 4)) < 0.3, np.nan, numbers), columns=[*"wxyz"])
+    table.loc[100, "x"], table.loc[200, ["y", "z"]] = np.inf, (-0.0, 5e-324)
+    table.insert(2, "label", rng.choice([*LABELS, "null", "a\tb", "a\rb", "],[", None], 300))
+    table["flag"], table["n"] = rng.random(300) < 0.5, pd.array([1, None, -3] * 100)
+    for part in (table, table[["w"]], table[:0]):
+        write_csv(part, tmp_path / "ours", separator=separator, verbatim=True)
+        part.to_csv(tmp_path / "theirs", sep=separator, index=False, lineterminator="\r\n")
+        options = {"keep_default_na": False, "na_values": "", "float_precision": "round_trip"}
+        ours, theirs = (
+            pd.read_csv(tmp_path / name, sep=separator, **options) for name in ("ours", "theirs")
+        )
+        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+        assert len(ours) == len(part)
 
 
 @pytest.mark.parametrize("dtype", [object, "category", "string"])
