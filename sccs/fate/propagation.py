@@ -56,7 +56,26 @@ def propagate(
     gain, x = system.gain(horizon), aligned_zeros(len(anchors), lanes, np.float64)
     gain[system.rank[cells]] = 0
     x[system.rank[cells], anchors[cells]] = 1
-    rows, fixed = system.rank[wanted], np.flatnonzero(gain == 0)
+    rows = system.rank[wanted]
+    # In a function of its own, so that its buffers are freed before the answer is copied.
+    size, used, sweeps = _refine(system, gain, x, rows, n_fates, horizon, min_reach, solver)
+    probabilities = np.take(x, rows, axis=0)[:, :n_outcomes]
+    np.clip(probabilities, 0, 1, out=probabilities)
+    return Solution(probabilities, float((size + _ROUNDING) * (horizon + 1)), used, sweeps)
+
+
+def _refine(
+    system: System,
+    gain: Floats,
+    x: Floats,
+    rows: Ints,
+    n_fates: int,
+    horizon: float,
+    min_reach: float,
+    solver: str,
+) -> tuple[float, str, int]:
+    """Correct ``x`` until it is certified. Return its residual, the solver used and its sweeps."""
+    lanes, fixed = lanes_for(x.shape[1]), np.flatnonzero(gain == 0)
     sweeper, direct = Sweeper(system, gain, lanes), None
     residual, krylov = sweeper.source, True
     # The exact solution's distance from x is at most (horizon + 1) times the residual.
@@ -67,9 +86,8 @@ def propagate(
 
     def measure() -> Floats:
         arguments = (system.packed, gain, x, residual, lanes)
-        return np.max(over_rows(sweep.true_residual, system.packed.starts, *arguments, work=4), 0)[
-            0
-        ]
+        peaks = over_rows(sweep.true_residual, system.packed.starts, *arguments, work=4)
+        return np.max(peaks, axis=0)[0]
 
     sizes = measure()
     for _ in range(_MOST_ROUNDS):
@@ -77,13 +95,7 @@ def propagate(
         if size <= target:
             goal = _affinity_goal(x, residual, size, rows, n_fates, horizon, min_reach)
             if goal == math.inf:
-                probabilities = np.take(x, rows, axis=0)[:, :n_outcomes]
-                return Solution(
-                    np.clip(probabilities, 0, 1, out=probabilities),
-                    float((size + _ROUNDING) * (horizon + 1)),
-                    "direct" if direct else "iterative",
-                    sweeper.sweeps,
-                )
+                return size, "direct" if direct else "iterative", sweeper.sweeps
             sizes = np.abs(residual).max(axis=0)
         slow = solver == "auto" and len(x) <= _DIRECT_CELLS and sweeper.sweeps > _PATIENCE
         if solver == "direct" or slow:
