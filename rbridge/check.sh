@@ -43,6 +43,7 @@ step_check() {
 
 step_tutorial() {
   Rscript "$package/tools/run_tutorial.R" "$root/docs/seurat.md"
+  Rscript "$package/tools/run_tutorial.R" "$root/README.md"
 }
 
 step_python() {

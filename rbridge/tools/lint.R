@@ -3,7 +3,7 @@ root <- commandArgs(trailingOnly = TRUE)[1]
 package <- file.path(root, "rbridge")
 options(lintr.linter_file = file.path(package, ".lintr"))
 
-lints <- c(lintr::lint_dir(package), lintr::lint(file.path(root, "validation", "r_overhead.R")))
+lints <- c(lintr::lint_dir(package), lintr::lint_dir(file.path(root, "validation")))
 if (length(lints)) {
   invisible(lapply(lints, print))
   stop(length(lints), " lints.")

@@ -1,7 +1,8 @@
 """Run the benchmark, on an otherwise idle machine: ``python -m validation.benchmark [PART...]``.
 
 SCCS_DATA names the real data. The peers are installed from PyPI into an environment of their own,
-unless SCCS_PEERS_PYTHON names one. Tables go to validation/results/.
+unless SCCS_PEERS_PYTHON names one. SCCS_RSCRIPT, an Rscript that has sccsR, adds the times from R.
+Tables go to validation/results/.
 """
 
 import json
@@ -18,6 +19,7 @@ from typing import Any
 import click
 import pandas as pd
 
+from validation.benchmark.features import features
 from validation.benchmark.figure import draw
 from validation.benchmark.graphs import NAMES, prepare
 from validation.benchmark.timing import median_seconds
@@ -114,12 +116,16 @@ def memory() -> Rows:
 
 def startup() -> Rows:
     """Import, whole processes, first-ever compilation, and the machine's memory bandwidth."""
+    options = "--fate Alpha,Beta,Delta,Epsilon --obs-key label --ordering time --graph P -q --root"
+    command = [sys.executable, "-m", "sccs", "score", prepare("pancreas", FOLDER), *options.split()]
+    command += ["Ngn3 high EP,Pre-endocrine", "-o", FOLDER / "scores.csv"]
     with tempfile.TemporaryDirectory() as empty:
         work = {
             "python -c 'import sccs'": lambda: subprocess.run(
                 [sys.executable, "-c", "import sccs"], check=True
             ),
             "sccs process, pancreas": lambda: run("ours", "process", "pancreas"),
+            "sccs score, pancreas": lambda: subprocess.run(command, check=True),
             "scCS process, pancreas": lambda: run("peers", "process", "pancreas"),
         }
         for name, task in work.items():
@@ -129,7 +135,7 @@ def startup() -> Rows:
     yield {"measure": "memory bandwidth"} | run("ours", "bandwidth", "pancreas")
 
 
-PARTS = {part.__name__: part for part in (scoring, solve, inference, memory, startup)}
+PARTS = {part.__name__: part for part in (scoring, solve, inference, memory, startup, features)}
 
 
 @click.command(help=__doc__)
