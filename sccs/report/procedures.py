@@ -29,10 +29,16 @@ _STATISTICS = {
 def test(table: pd.DataFrame) -> str:
     """Name a table's test, with its sidedness and statistic."""
     tested = table[table["pvalue"].notna()]
-    statistics = [_STATISTICS.get(name, name) for name in tested["statistic_name"].unique()]
+    statistics = map(_statistic, tested["statistic_name"].unique())
     sides = "" if "n_conditions" in table else "two-sided "
     scheme = "Freedman–Lane " * bool(tested["test"].str.startswith("Freedman").any())
     return f"{sides}{scheme}permutation test of {series(statistics, 'or')}"
+
+
+def _statistic(name: str) -> str:
+    plain = name.removeprefix("normalised ")
+    normalised = ", normalised by its Satterthwaite degrees of freedom" * (plain != name)
+    return _STATISTICS[plain] + normalised
 
 
 def relabellings(table: pd.DataFrame) -> str:

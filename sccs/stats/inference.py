@@ -164,7 +164,8 @@ def _describe(family: Family, results: Results, refitted: bool) -> None:
         family.outcomes,
         design=layout.kind,
         test="Freedman-Lane permutation" if residual else "label permutation",
-        statistic_name=_statistic_name(family.fit),
+        statistic_name="normalised " * (family.fit.normalised and not refitted)
+        + _statistic_name(family.fit),
         permutation_method="exact" if moves.exact else "monte_carlo",
         n_permutations=moves.count,
         min_pvalue=permutation.smallest_pvalue(

@@ -19,6 +19,11 @@ def indicators(codes: Ints, levels: int | None = None) -> Floats:
     return (codes[..., None] == np.arange(levels)).astype(np.float64)
 
 
+def uneven(sizes: Ints) -> bool:
+    """Say whether one condition has at least twice the samples of another."""
+    return bool(sizes.max() >= 2 * sizes.min() > 2)
+
+
 def pairing(units: Ints, n_conditions: int) -> str:
     """Name a design from the unit of each sample."""
     sizes = np.bincount(units)

@@ -10,13 +10,14 @@ relabellings costs one matrix product. Arrays here have samples last and any bat
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sccs._typing import Floats, Ints, Mask
 from sccs.errors import InputError, listing
 from sccs.stats.hypotheses import Hypothesis
-from sccs.stats.layout import RANK_TOLERANCE, Layout, indicators
+from sccs.stats.layout import RANK_TOLERANCE, Layout, indicators, uneven
 
 #: A spread below this share of the values' size is rounding, not a difference.
 _ROUNDING = 1e-12
@@ -148,10 +149,21 @@ class Regression:
             )
         #: What is permuted. Without covariates or main effects, these are the centred values.
         self.null_residuals = residuals(null, self._scaled, self._whiten)
+        #: Whether relabellings are ranked by the p-value of t, and not by t.
+        self.normalised = len(self.weights) == 1 and uneven(np.bincount(layout.conditions))
 
     def scores(self, moved: Floats) -> Floats:
         """Return the extremeness of rearranged values: outcomes x samples x relabellings."""
-        return extremeness(*self.estimator.sizes(moved), self.noise[:, None])
+        scores = extremeness(*self.estimator.sizes(moved), self.noise[:, None])
+        if not self.normalised:
+            return scores
+        from scipy.special import ndtri, stdtr
+
+        # A small group that is also the more variable gives t heavy tails, which relabelling
+        # hides by mixing the groups. Each relabelling's own degrees of freedom show them.
+        with np.errstate(divide="ignore"):
+            size = -ndtri(stdtr(self._degrees(moved), scores / (scores - 1 - 1e-300)))
+        return 1 - 1 / (1 + size)
 
     def effects(self) -> tuple[Floats, Floats, Floats]:
         """Return the first contrast, the standard error, and t (or the root of F)."""
@@ -173,10 +185,25 @@ class Regression:
 
     def degrees_of_freedom(self) -> Floats:
         """Return Satterthwaite's degrees of freedom, with a variance for each condition."""
-        residual, groups = self.estimator.residual, indicators(self.layout.conditions)
-        left = (residual @ self._whiten @ self._scaled[..., None])[..., 0]
-        room = np.diagonal(residual, axis1=-2, axis2=-1) @ groups
-        variances = (left**2 @ groups / room + self.noise[:, None] ** 2) @ groups.T
+        return self._degrees(self._scaled[..., None])[:, 0]
+
+    def _degrees(self, values: Floats) -> Floats:
+        """Return them for outcomes x samples x relabellings."""
+        averaging, traces, products = self._satterthwaite
+        variances = averaging @ (self.estimator.residual @ self._whiten @ values) ** 2
+        variances += self.noise[:, None, None] ** 2
+        return (traces * variances).sum(axis=1) ** 2 / (products @ variances * variances).sum(
+            axis=1
+        )
+
+    @cached_property
+    def _satterthwaite(self) -> tuple[Floats, Floats, Floats]:
+        """The map from squared residuals to each condition's variance, and the terms that turn
+        those variances into the mean and the variance of the squared standard error.
+        """
+        groups = indicators(self.layout.conditions).T
+        room = np.diagonal(self.estimator.residual, axis1=-2, axis2=-1) @ groups.T
         error = self.estimator.error @ np.linalg.inv(self._whiten)
-        form = error * variances[:, None, :] @ error.mT
-        return np.trace(form, axis1=-2, axis2=-1) ** 2 / (form**2).sum(axis=(-2, -1))
+        form = error.mT @ error
+        traces = np.diagonal(form, axis1=-2, axis2=-1) @ groups.T
+        return groups / room[..., None], traces[..., None], groups @ form**2 @ groups.T

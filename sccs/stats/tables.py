@@ -11,7 +11,7 @@ from sccs._typing import Floats, Ints, Mask
 from sccs.errors import Caution, DesignCaution, listing
 from sccs.stats.design import Design
 from sccs.stats.inference import Results
-from sccs.stats.layout import indicators
+from sccs.stats.layout import indicators, uneven
 from sccs.stats.outcomes import Outcome
 from sccs.stats.settings import Settings
 
@@ -127,12 +127,12 @@ class Tables:
         # Sizes decide, not the SDs: the false positives arise when a small group's SD looks low.
         counts, hypotheses = self._by_condition(1).max(axis=1), self.results.hypotheses
         sizes = {h.name: counts[list(h.conditions)] for h in hypotheses}
-        uneven = [name for name, n in sizes.items() if n.max() > 2 * n.min() > 2]
+        names = [name for name, n in sizes.items() if uneven(n)]
         message = (
-            f"In {listing(uneven)}, one condition has over twice the replicates of another. If the "
-            "smaller group is also the more variable, p-values are too small as a test of means."
+            f"In {listing(names)}, one condition has at least twice the replicates of another. If "
+            "the smaller is also the more variable, p-values can be too small as a test of means."
         )
-        return [message] if uneven else []
+        return [message] if names else []
 
     @property
     def _included(self) -> Mask:

@@ -200,7 +200,7 @@ def test_weight_helpers_and_settings_check_their_input():
     assert Settings(n_bootstrap=64.0) == Settings(n_bootstrap=64)
 
 
-@pytest.mark.parametrize(("larger", "flagged"), [(6, False), (7, True)])
+@pytest.mark.parametrize(("larger", "flagged"), [(5, False), (6, True)])
 def test_very_uneven_groups_get_a_caution(larger, flagged):
     table = study(cells("aaa" + "b" * larger, range(3 + larger), normal(3 + larger))).pairwise()
-    assert any("over twice" in c["message"] for c in table.attrs["cautions"]) == flagged
+    assert any("at least twice" in c["message"] for c in table.attrs["cautions"]) == flagged

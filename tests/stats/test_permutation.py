@@ -28,17 +28,31 @@ def robust_t(y, matrix, weights):
     return weights @ fit.params / np.sqrt(weights @ fit.cov_params() @ weights)
 
 
-@pytest.mark.parametrize(("m", "n"), [(2, 2), (3, 3), (4, 4), (3, 8), (7, 5)])
+@pytest.mark.parametrize(("m", "n"), [(2, 2), (3, 3), (4, 4), (3, 8), (8, 4), (7, 5)])
 def test_independent_groups_equal_scipy(m, n):
     y = normal(m + n, seed=m) + (np.arange(m + n) >= m)
     row = study(cells("a" * m + "b" * n, range(m + n), y)).pairwise().iloc[0]
     expected = stats.ttest_ind(y[m:], y[:m], equal_var=False)
     assert (row["statistic"], row["df"]) == approx((expected.statistic, expected.df))
-    assert row["pvalue"] == approx(enumerated((y[:m], y[m:]), lambda a, b: abs(welch(a, b))))
+    uneven = max(m, n) >= 2 * min(m, n)
+
+    def statistic(a, b, axis):
+        found = stats.ttest_ind(a, b, axis=axis, equal_var=False)
+        return -found.pvalue if uneven else abs(found.statistic)
+
+    assert row["statistic_name"] == ("normalised Welch t" if uneven else "Welch t")
+    assert row["pvalue"] == approx(enumerated((y[:m], y[m:]), statistic))
     assert row["min_pvalue"] == approx((1 + (m == n)) / row["n_permutations"])
     assert (row["mean_a"], row["sd_b"]) == approx((y[:m].mean(), y[m:].std(ddof=1)))
     d = stats.ttest_ind(y[m:], y[:m]).statistic * np.sqrt(1 / m + 1 / n)
     assert row["hedges_g"] == approx(d * (1 - 3 / (4 * (m + n) - 9)))
+
+
+def test_a_small_and_variable_group_is_seldom_a_false_positive():
+    # Ranking the relabellings by t itself rejects 9% of these.
+    y = normal(12, 3000) * np.repeat([3, 1], [4, 8])[:, None]
+    table = study(cells("a" * 4 + "b" * 8, range(12), y)).pairwise(settings=Settings(n_bootstrap=0))
+    assert 0.04 < (table["pvalue"] <= 0.05).mean() < 0.072
 
 
 @pytest.mark.parametrize("n", [2, 5, 8])

@@ -132,6 +132,11 @@ SCENARIOS = (
         _states([0, 1.5], 8) | {"paired": True}, _PAIRED, "compare_contrast", _INTERACTION,
         _genotypes,
     ),
+    Scenario("3 v 8, equal SD", _UNEQUAL | {"replicate_sd": 0.3}),
+    Scenario(
+        "5 v 10, threefold SD in the 5",
+        {"n_replicates": [5, 10], "n_cells": 3000, "replicate_sd": [0.9, 0.3]},
+    ),
     Scenario("3 v 8, threefold SD in the 3", _UNEQUAL | {"replicate_sd": [0.9, 0.3]}, in_peer=True),
     Scenario("3 v 8, threefold SD in the 8", _UNEQUAL | {"replicate_sd": [0.3, 0.9]}),
 )  # fmt: skip
