@@ -11,7 +11,8 @@
 #'   `condition.by` the design arguments of [CompareCommitment()].
 #' @param condition.by The column of conditions. A donor seen in several then counts once, with
 #'   the mean of its estimates in each.
-#' @param assay,layer Where the expression is; by default the counts of the default assay.
+#' @param assay,layer Where the expression is; by default the default assay's counts, or its
+#'   `data` if it has none.
 #' @param expression A genes-by-cells matrix, in place of `assay` and `layer`.
 #' @param covariates Columns to adjust for. They may vary from cell to cell.
 #' @param population The cells to use, as in [CompareCommitment()].
@@ -30,7 +31,7 @@
 #' @export
 AssociateGenes <- function(
   object, replicate.by = NULL, metric = NULL, fate = NULL, ..., condition.by = NULL, assay = NULL,
-  layer = "counts", expression = NULL, covariates = NULL, population = "root", normalize = NULL,
+  layer = NULL, expression = NULL, covariates = NULL, population = "root", normalize = NULL,
   ordering.degree = 3, min.cells = 20, min.detected = 10, confidence.level = 0.95, meta.data = NULL
 ) {
   options <- list(
@@ -44,7 +45,8 @@ AssociateGenes <- function(
     alone = "population"
   )
   if (is.null(expression) && inherits(object, "Seurat")) {
-    expression <- expression_matrix(object, assay %||% SeuratObject::DefaultAssay(object), layer)
+    assay <- assay %||% SeuratObject::DefaultAssay(object)
+    expression <- expression_matrix(object, assay, layer, usual = c("counts", "data"))
   }
   if (is.null(rownames(expression))) {
     refuse("`expression` must be a genes-by-cells matrix with the genes as row names.")

@@ -88,7 +88,8 @@ check_dots <- function(dots, allowed = character()) {
   }
   for (name in setdiff(given, allowed)) {
     near <- utils::head(allowed[order(utils::adist(name, allowed))], 1)
-    near <- c(names(python_names)[python_names == name], near[utils::adist(name, near) <= 3])
+    near <- near[utils::adist(name, near) <= min(3, nchar(name) / 3)]
+    near <- c(names(python_names)[python_names == name], if (name == "slot") "layer", near)
     hint <- if (length(near) && near[1] != name) paste0(" Did you mean `", near[1], "`?")
     refuse("`", name, "` is not an argument of this call.", hint)
   }

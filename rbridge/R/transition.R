@@ -17,7 +17,8 @@
 #'   cells-by-dimensions matrix, or a genes-by-cells matrix with dimnames (velocyto.R's `deltaE`).
 #' @param cosines scVelo's `velocity_graph`, or a list of it and `velocity_graph_neg`, as
 #'   velociraptor returns them in `metadata()`.
-#' @param h5ad The path of a file with scVelo's graph or CellRank's `T_fwd` for the same cells.
+#' @param h5ad The path of a file with scVelo's graph or CellRank's `T_fwd`. It may hold further
+#'   cells, whose edges are then lost.
 #' @param weights Non-negative weights of the steps from the cell of each row to that of each
 #'   column, which are scaled to sum to 1.
 #' @param graph The neighbour graph to direct: the name of a graph or a Neighbor object, or a
@@ -185,7 +186,7 @@ embedding <- function(object, reduction) {
 }
 
 # Genes by cells. LayerData() would match a prefix, and take the first of several split layers.
-expression_matrix <- function(object, assay, layer) {
+expression_matrix <- function(object, assay, layer, usual = NULL) {
   if (!is_string(assay) || !assay %in% names(object@assays)) {
     refuse(
       "`assay` is ", listing(assay), ", which is not an assay of the object: ",
@@ -193,6 +194,7 @@ expression_matrix <- function(object, assay, layer) {
     )
   }
   layers <- SeuratObject::Layers(object@assays[[assay]])
+  layer <- layer %||% c(intersect(usual, layers), usual)[1]
   if (!is_string(layer) || !layer %in% layers) {
     refuse(
       "`layer` is ", listing(layer), ", which is not a layer of the assay '", assay, "': ",

@@ -12,7 +12,7 @@ AssociateGenes(
   ...,
   condition.by = NULL,
   assay = NULL,
-  layer = "counts",
+  layer = NULL,
   expression = NULL,
   covariates = NULL,
   population = "root",
@@ -39,7 +39,8 @@ AssociateGenes(
 \item{condition.by}{The column of conditions. A donor seen in several then counts once, with
 the mean of its estimates in each.}
 
-\item{assay, layer}{Where the expression is; by default the counts of the default assay.}
+\item{assay, layer}{Where the expression is; by default the default assay's counts, or its
+\code{data} if it has none.}
 
 \item{expression}{A genes-by-cells matrix, in place of \code{assay} and \code{layer}.}
 

@@ -57,7 +57,8 @@ cells-by-dimensions matrix, or a genes-by-cells matrix with dimnames (velocyto.R
 \item{cosines}{scVelo's \code{velocity_graph}, or a list of it and \code{velocity_graph_neg}, as
 velociraptor returns them in \code{metadata()}.}
 
-\item{h5ad}{The path of a file with scVelo's graph or CellRank's \code{T_fwd} for the same cells.}
+\item{h5ad}{The path of a file with scVelo's graph or CellRank's \code{T_fwd}. It may hold further
+cells, whose edges are then lost.}
 
 \item{weights}{Non-negative weights of the steps from the cell of each row to that of each
 column, which are scaled to sum to 1.}

@@ -249,6 +249,6 @@ def _table(
         names = {"gene": genes.astype(str), "metric": outcome.metric, "fate": outcome.fate}
         own = {name: values[:, index] for name, values in columns.items()}
         part = pd.DataFrame(names | own | {"n_detected": detected})
-        part.insert(3, "rank", part["effect"].rank(ascending=False, method="min"))
+        part.insert(3, "rank", part["effect"].rank(ascending=False, method="min").astype("Int64"))
         parts.append(part.sort_values(["rank", "gene"], kind="stable"))
     return pd.concat(parts, ignore_index=True)

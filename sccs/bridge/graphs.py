@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
@@ -47,8 +48,12 @@ def from_weights(cells: pd.DataFrame, weights: Matrix) -> sp.csr_matrix:
 def from_h5ad(
     cells: pd.DataFrame, path: str, key: str | None = None, vkey: str | None = None
 ) -> sp.csr_matrix:
-    """Read the transition matrix of a file. Its row sums stay, for scoring to judge."""
+    """Read a file's transition matrix, of which these cells may be a part.
+
+    Its row sums stay, so scoring cautions about the edges that were lost.
+    """
     stored = io.read_h5ad(path, graph=key, vkey=vkey)
-    order = alignment(stored.obs_names, cells.index, "path")
-    matrix = find_transitions(stored, key, vkey).matrix
-    return matrix if order is None else matrix[order][:, order]
+    kept = np.flatnonzero(stored.obs_names.isin(cells.index))
+    order = alignment(stored.obs_names[kept], cells.index, "path")
+    kept = kept if order is None else kept[order]
+    return find_transitions(stored, key, vkey).matrix[kept][:, kept]

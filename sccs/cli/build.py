@@ -61,7 +61,7 @@ def is_seurat(path: str) -> bool:
     return Path(path).suffix.lower() in SUFFIXES
 
 
-def read(values: Values, *, figures: bool = False, layer: str | None = None) -> Any:
+def read(values: Values, *, figures: bool = False, layer: Any = None) -> Any:
     """Read the cells, with the sample sheet's columns, and the one graph that will be used.
 
     ``figures`` adds what figures need. ``layer`` is the expression to take from a Seurat object.

@@ -13,7 +13,8 @@ _DESIGN = tuple(option for option in options.DESIGN if option.name in _SHARED)
 # fmt: off
 _EXPRESSION = options.section(
     "Expression",
-    ("--layer", "NAME", "The layer to read. By default X, or a Seurat object's counts.", {}),
+    ("--layer", "NAME", "The layer to read. By default X, or a Seurat object's counts or data.",
+     {}),
     ("--raw", None, "Read an .h5ad file's raw.X.", {"is_flag": True}),
     ("--expression", "FILE", "Read the genes from this .h5ad file, which has the same cells.",
      {"type": click.Path()}),
@@ -61,7 +62,8 @@ def genes(output: str | None, verbatim: bool, **values: Any) -> None:
     if build.is_seurat(values["path"]) and not values["expression"]:
         if values["raw"]:
             raise click.UsageError("--raw applies only to an .h5ad file.")
-        table = _associate(values, build.read(values, layer=values["layer"] or "counts"), None)
+        adata = build.read(values, layer=values["layer"] or ("counts", "data"))
+        table = _associate(values, adata, None)
     else:
         name = "expression" if values["expression"] else "path"
         with open_expression(

@@ -32,9 +32,13 @@ def pick(values: dict[str, Any], *groups: Options) -> dict[str, Any]:
 
 def given(*groups: Options) -> list[str]:
     """Return those of some options that the user typed."""
-    source = click.get_current_context().get_parameter_source
-    typed = click.core.ParameterSource.COMMANDLINE
-    return [max(o.opts, key=len) for g in groups for o in g if source(str(o.name)) is typed]
+    context, typed = click.get_current_context(), click.core.ParameterSource.COMMANDLINE
+    return [
+        max((not context.params[str(o.name)] and o.secondary_opts) or o.opts, key=len)
+        for group in groups
+        for o in group
+        if context.get_parameter_source(str(o.name)) is typed
+    ]
 
 
 def require(values: dict[str, Any], *names: str) -> None:

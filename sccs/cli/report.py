@@ -145,7 +145,8 @@ def _recorded_values(typed: Values, record: Any, home: Path) -> Values:
     if graph and not options.given(graph):
         raise InputError(
             "The report was written from a matrix in memory. Say how to build it again, with "
-            "`pseudotime_graph`, `velocities`, `vkey` or `transition_matrix`."
+            "`pseudotime_graph`, `velocities`, `vkey` or `transition_matrix`. For a report from "
+            "R, that is usually `transition_matrix` transition."
         )
     build.check_graph_usage(typed)
     stored = dict(record.source.get(COMMAND, {}))

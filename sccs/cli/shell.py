@@ -138,6 +138,8 @@ def _short_usage() -> Iterator[None]:
         raise
     except click.UsageError as error:
         hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
+        if "extra argument" in error.message:
+            hint = f" Join labels with commas, and quote those that have spaces.{hint}"
         raise _ShortUsageError(one_line(error.format_message()) + hint) from error
 
 

@@ -9,13 +9,18 @@ import scipy.sparse as sp
 from sccs import limits
 from sccs._kernels.rows import Walk, inspect
 from sccs._labels import alignment
-from sccs.errors import InputError
+from sccs.errors import InputError, listing
 
 
 def read_matrix(
     matrix: Any, argument: str, n_cells: int | None = None, *, signed: bool = False
 ) -> tuple[sp.csr_matrix, Walk]:
     """Check a matrix's shape, structure and entries. CSR input is shared, never changed."""
+    if hasattr(matrix, "obsp"):
+        raise InputError(
+            f"`{argument}` must be a matrix, such as adata.obsp['connectivities']; found a whole "
+            f"AnnData, whose obsp has {listing(matrix.obsp) or 'nothing'}."
+        )
     if isinstance(matrix, pd.DataFrame):
         matrix = _frame_values(matrix, argument)
     try:

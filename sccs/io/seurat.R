@@ -32,8 +32,8 @@ function(path, serialised, name, layer) {
 
   expression <- function(object) {
     layers <- SeuratObject::Layers(object)
-    if (!layer %in% layers) return(list(layers = layers))
-    x <- SeuratObject::LayerData(object, layer = layer)
+    if (!any(layer %in% layers)) return(list(layers = layers))
+    x <- SeuratObject::LayerData(object, layer = intersect(layer, layers)[[1L]])
     sparse(SeuratObject::as.sparse(x))
   }
 

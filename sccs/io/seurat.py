@@ -1,5 +1,6 @@
 """Read a saved Seurat object through rpy2."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 SUFFIXES = (".rds", ".rda", ".rdata")
 
 
-def read_seurat(path: PathLike, *, name: str | None = None, layer: str | None = None) -> "AnnData":
+def read_seurat(
+    path: PathLike, *, name: str | None = None, layer: str | Sequence[str] | None = None
+) -> "AnnData":
     """Read a Seurat 4 or 5 object as an AnnData. Needs R on the PATH and the ``r`` extra.
 
     ``meta.data`` becomes ``obs``, with the active identities as ``ident``. Factors keep their
@@ -35,7 +38,8 @@ def read_seurat(path: PathLike, *, name: str | None = None, layer: str | None = 
     name
         The object to read, if an ``.rda`` file holds several.
     layer
-        A layer of the default assay, such as ``"data"``, to read as ``X``. By default, no genes.
+        A layer of the default assay, such as ``"data"``, to read as ``X``; of several, the first
+        that exists. By default, no genes.
 
     Examples
     --------
@@ -54,7 +58,10 @@ def read_seurat(path: PathLike, *, name: str | None = None, layer: str | None = 
     if layer is not None:
         stored = parts["expression"]
         if "layers" in stored:
-            raise unknown(layer, "layer", stored["layers"], "a layer (JoinLayers joins split ones)")
+            wanted = " or ".join(several(layer))
+            raise unknown(
+                wanted, "layer", stored["layers"], "a layer (JoinLayers joins split ones)"
+            )
         order = alignment(pd.Index(stored["columns"]), cells, "layer")
         matrix = csr_matrix(_sparse(stored).T)
         genes["X"] = matrix if order is None else matrix[order]
@@ -67,7 +74,7 @@ def read_seurat(path: PathLike, *, name: str | None = None, layer: str | None = 
     )
 
 
-def _take_apart(path: PathLike, name: str | None, layer: str | None) -> dict[str, Any]:
+def _take_apart(path: PathLike, name: str | None, layer: Any) -> dict[str, Any]:
     file, start = readable(path, "path"), f"`path` is {str(path)!r}, which"
     if file.suffix.lower() not in SUFFIXES:
         raise InputError(f"{start} does not end in .rds, .rda or .RData. Give a file saved by R.")
@@ -100,9 +107,9 @@ def _start_r() -> Any:
         rinterface.initr()
     except (ImportError, OSError, RuntimeError, ValueError) as error:
         raise SccsError(
-            "Reading a Seurat object needs R on the PATH and the Python package rpy2. Install R, "
-            "then run 'pip install rpy2', or get both with 'conda install -c conda-forge rpy2 "
-            f"r-seuratobject'. ({error})"
+            f"R could not be started from Python ({error}). Reading a Seurat object needs R on the "
+            "PATH and an rpy2 that was built for that R: 'pip install rpy2' for the system's R, or "
+            "'conda install -c conda-forge rpy2 r-seuratobject' for conda's."
         ) from error
     return rinterface
 

@@ -59,7 +59,7 @@ def test_a_seurat_file(run):
         beta = table.groupby("label")["conditional_fate_affinity:Beta"].mean()
         assert beta["Alpha"] < beta["Pre-endocrine"] < beta["Beta"]
     genes = line.replace("score", "genes", 1) + " --pseudotime-graph RNA_snn --population all"
-    table = pd.read_csv(io.StringIO(run(f"{genes} --layer data").stdout))
+    table = pd.read_csv(io.StringIO(run(genes).stdout))
     assert table.set_index(["gene", "fate"]).loc[("Gcg", "Alpha"), "effect"] > 0
 
 

@@ -42,7 +42,7 @@ def test_a_report_with_a_sheet_is_reproduced_after_a_move_but_not_after_a_change
     run("report --from sccs-report-reproduced -o third")
 
     assert "overwrite the input" in run(f"{again} -o moved/sccs-report", 1).stderr
-    assert "Drop --horizon" in run(f"{again} --horizon 3", 2).stderr
+    assert "Drop --horizon, --no-figures" in run(f"{again} --horizon 3 --no-figures", 2).stderr
     sheet.assign(drug=sheet["condition"].to_numpy()[::-1]).to_csv("other.csv", index=False)
     assert "its design" in run(f"{again} --sample-sheet other.csv -o new", 1).stderr
     adata.obs.loc["cell0", "velocity_pseudotime"] += 0.01

@@ -34,6 +34,7 @@ COMPARE = f"compare cells.h5ad {CELLS} --condition condition --replicate replica
         (f"{COMPARE} --contrast control=-1,treated", 1, "--contrast is"),
         (f"{COMPARE} --contrast control=1,treated=1", 1, "--contrast must sum to 0"),
         (f"{COMPARE} --permutations 99999999", 1, "--permutations must be"),
+        (f"{SCORE} --fate D E", 2, "Join labels with commas"),
         (f"{COMPARE} --omnibus --reference control", 2, "different tables"),
         (f"{COMPARE} --sample-key replicate", 2, "Missing option '--sample-sheet'"),
         (f"compare cells.h5ad {CELLS}", 2, "Missing option '--condition'"),

@@ -23,6 +23,13 @@ test_that("a Seurat 4 object goes from its lineages or velocities to a plot of B
   }
 })
 
+test_that("genes come from the data layer of an object without counts", {
+  object <- score_pancreas(RunTransitionGraph(pancreas_sub, ordering = lineages))
+  genes <- function(...) quietly(AssociateGenes(object, fate = "Alpha", ...))
+  expect_identical(genes()$effect, genes(layer = "data")$effect)
+  expect_refusal(genes(slot = "data"), "Did you mean `layer`")
+})
+
 test_that("Seurat's neighbour graphs are refused, with the remedy", {
   for (name in c("RNA_snn", "RNA_nn")) {
     expect_refusal(score_pancreas(pancreas_sub, graph = name), "RunTransitionGraph\\(ordering")
