@@ -115,11 +115,13 @@ def associate(
     )
     pool, detected = _estimate(expression, fits, groups.units, normalize)
 
-    tested = np.broadcast_to((detected >= options.min_detected)[:, None], pool.n.shape)
+    n_units = len(set(groups.units[list(fits)]))
+    # A gene that varies in one small replicate alone would top the ranking by chance.
+    tested = (detected >= options.min_detected)[:, None] & (pool.n >= min(n_units, MIN_UNITS))
     columns: dict[str, Any] = {k: np.where(tested, v, np.nan) for k, v in pool.means().items()}
     if samples is not None:
         columns |= pool.test(tested, options.confidence_level) | {"n_replicates": pool.n}
-        cautions += _design_cautions(left_out, len(set(groups.units[list(fits)])), options)
+        cautions += _design_cautions(left_out, n_units, options)
     table = _table(expression.genes, selection, columns, detected)
     table.attrs = {
         "cautions": records([*result.cautions, *selection.cautions, *cautions]),

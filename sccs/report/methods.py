@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+import pandas as pd
+
 from sccs._significance import ALPHA
 from sccs.report import procedures
 from sccs.report.document import Paragraph
@@ -112,8 +114,8 @@ def design(words: Words) -> str:
         f"({count(row['n_tested_cells'], 'cell')})"
         for row in rows_of(tables["conditions"])
     )
-    kinds = set(tables["comparison"]["design"].dropna())
-    pairing = "The design was partly paired: only some of them were measured in every condition."
+    kinds = set(_column(words, "design"))
+    pairing = "The design was partly paired: some were measured in more than one condition."
     if kinds == {"independent"}:
         pairing = "The groups were treated as independent."
     elif kinds == {"paired"}:
@@ -163,10 +165,8 @@ def tests(words: Words) -> str:
         f"{subject} by a {procedures.test(primary)}, using {procedures.relabellings(primary)} of "
         "the replicates; cells were never permuted."
     ]
-    if primary["design"].isin(["paired", "partly paired"]).any():
-        unpaired = ", and permuted among the unpaired ones" * bool(
-            primary["design"].ne("paired").any()
-        )
+    if (kinds := set(_column(words, "design"))) != {"independent"}:
+        unpaired = ", and permuted among the unpaired ones" * (kinds != {"paired"})
         parts.append(f"Labels were exchanged within each paired replicate{unpaired}.")
     if block := parameters["block_obs_key"]:
         parts.append(f"Relabelling kept to the levels of {block}.")
@@ -185,7 +185,19 @@ def tests(words: Words) -> str:
             parts.append(
                 f"{what} tested by a {procedures.test(table)} ({procedures.relabellings(table)})."
             )
+    if _column(words, "test").str.endswith("sign flips").any():
+        parts.append(
+            "Where a test compared paired with unpaired replicates, the signs of each replicate's "
+            "residuals were also flipped."
+        )
     return " ".join(parts)
+
+
+def _column(words: Words, name: str) -> pd.Series:
+    """Return a column of all the primary tables of tests."""
+    tables = words.found.tables
+    primary = (tables[key] for key in ("comparison", "omnibus", "contrasts") if key in tables)
+    return pd.Series([value for table in primary for value in table[name].dropna()])
 
 
 def multiplicity(words: Words) -> str:

@@ -87,9 +87,14 @@ def adjusted_for(words: Words) -> list[str]:
     return [*filter(None, [parameters["block_obs_key"]]), *parameters["covariates"]]
 
 
+def modelled(words: Words, table: pd.DataFrame) -> list[str]:
+    """Return what makes a table's estimates differ from those of plain means."""
+    return adjusted_for(words) + ["the pairing"] * bool(table["design"].eq("partly paired").any())
+
+
 def effect_legend(words: Words, table: pd.DataFrame, direction: str) -> str:
     """Say what a difference is, as it need not be that of the printed means."""
-    terms = adjusted_for(words) + ["the pairing"] * bool(table["design"].eq("partly paired").any())
+    terms = modelled(words, table)
     ending = f", adjusted for {series(terms)}" if terms else ""
     return f"The difference is {direction}{ending}."
 

@@ -18,6 +18,7 @@ from sccs.report.wording import (
     number,
     percent,
     rows_of,
+    series,
     significant,
     span,
 )
@@ -134,7 +135,9 @@ def _omnibus(words: Words, name: str) -> Table:
         ("Range of means", "r", lambda row: words.value(row, "range_of_means")),
         *_tests(table, "F"),
     ]
-    legend = f"n counts {words.unit}.", procedures.test_legend(table)
+    terms = procedures.modelled(words, table)
+    adjusted = f"The means are adjusted for {series(terms)}." if terms else ""
+    legend = f"n counts {words.unit}.", adjusted, procedures.test_legend(table)
     return _table(words, name, "Tests of any difference among the conditions.", columns, *legend)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -19,6 +20,7 @@ from sccs.stats.refit import (
     labellings,
     on_one_scale,
     refitted_scores,
+    refuse_separated,
     refuse_unexchangeable,
     solve_all,
 )
@@ -81,6 +83,8 @@ def plan(design: Design, results: Results, settings: Settings, refitted: bool) -
         for outcomes in same_samples(np.isfinite(results.values[involved])):
             try:
                 fit = _fit(design, hypothesis, results.values, outcomes)
+                if refitted:
+                    refuse_separated(fit.layout)
             except InputError as reason:
                 results.untested.append((row, outcomes, reason))
                 continue
@@ -150,6 +154,16 @@ def run_refitted(design: Design, results: Results, settings: Settings, refit: Re
     _adjust(results, [[family] for family in families], settings)
 
 
+def adjusted_means(design: Design, results: Results) -> Floats:
+    """Return the omnibus model's means, less their average: conditions by outcomes."""
+    (hypothesis,), values = results.hypotheses, results.values
+    means = np.full((len(hypothesis.conditions), values.shape[1]), np.nan)
+    for outcomes in same_samples(np.isfinite(values)):
+        with suppress(InputError):  # such rows have no test, and a caution says why
+            means[:, outcomes] = _fit(design, hypothesis, values, outcomes).condition_means().T
+    return means
+
+
 def _fit(design: Design, hypothesis: Hypothesis, values: Floats, outcomes: Ints) -> Regression:
     layout = design.layout(hypothesis.conditions, np.isfinite(values[:, outcomes[0]]))
     layout.check()
@@ -158,12 +172,16 @@ def _fit(design: Design, hypothesis: Hypothesis, values: Floats, outcomes: Ints)
 
 def _describe(family: Family, results: Results, refitted: bool) -> None:
     layout, hypothesis, moves = family.fit.layout, family.fit.hypothesis, family.relabellings
-    residual = not refitted and (layout.adjusted or not hypothesis.all_equal)
+    test = "label permutation"
+    if moves.flipped:
+        test = "Freedman-Lane permutation with sign flips"
+    elif not refitted and (layout.adjusted or not hypothesis.all_equal):
+        test = "Freedman-Lane permutation"
     results.put(
         family.row,
         family.outcomes,
         design=layout.kind,
-        test="Freedman-Lane permutation" if residual else "label permutation",
+        test=test,
         statistic_name="normalised " * (family.fit.normalised and not refitted)
         + _statistic_name(family.fit),
         permutation_method="exact" if moves.exact else "monte_carlo",

@@ -11,6 +11,8 @@ from sccs.errors import InputError, listing
 
 #: Singular values below this share of the largest are rounding.
 RANK_TOLERANCE = 1e-10
+#: The largest share of a difference between conditions that relabelling may leave in place.
+_MOST_UNMOVED = 0.4
 
 
 def indicators(codes: Ints, levels: int | None = None) -> Floats:
@@ -73,6 +75,23 @@ class Layout:
         """Whether the model holds something that relabelling does not keep apart by itself."""
         return self.has_covariates or self.varies_within_units(self.blocks)
 
+    @cached_property
+    def separated(self) -> bool:
+        """Whether the conditions differ mostly in how many samples their units have.
+
+        That is so for unpaired controls beside paired patients. Units of different sizes cannot
+        change places, so relabelling alone would be blind to a difference between those groups.
+        """
+        sizes = np.bincount(self.units)[self.units]
+        if len(self.names) < 3 or np.ptp(sizes) == 0:
+            return False
+        fixed = indicators(self.blocks * (not self.varies_within_units(self.blocks)))
+        conditions, kinds = (
+            _beyond(indicators(codes), fixed) for codes in (self.conditions, sizes)
+        )
+        correlations = np.linalg.svd(conditions.T @ kinds, compute_uv=False)
+        return bool(correlations.max(initial=0) ** 2 > _MOST_UNMOVED)
+
     def blocks_only(self) -> "Layout":
         """Return the same samples without covariates, or blocks that act as one."""
         blocks = self.blocks * (not self.varies_within_units(self.blocks))
@@ -113,6 +132,13 @@ class Layout:
             for first in (means, np.ones((len(means), 1)))
         )
         return bool(together - apart < len(self.names) - 1)
+
+
+def _beyond(columns: Floats, fixed: Floats) -> Floats:
+    """Return an orthonormal basis of what some indicators add to others."""
+    left = columns - fixed @ np.linalg.lstsq(fixed, columns)[0]
+    basis, strengths, _ = np.linalg.svd(left, full_matrices=False)
+    return basis[:, strengths > RANK_TOLERANCE]
 
 
 def _standardised(columns: Floats) -> Floats:

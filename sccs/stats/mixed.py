@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import special
+from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
 
 from sccs._typing import Floats, Ints
 from sccs.errors import InputError
@@ -54,7 +55,8 @@ def _fit(layout: Layout, samples: Ints, scores: Floats, level: float) -> dict[st
         # statsmodels also warns of sound fits, such as a small variance. Its flags decide below.
         warnings.simplefilter("ignore")
         model, unit = _model(layout, fixed, samples, (scores - scores.mean()) / scale)
-        fit = model.fit(reml=True, method=["bfgs", "powell"])
+        # The searches that use gradients often stall when samples differ much in size.
+        fit = model.fit(reml=True, method="nm", maxiter=1000, ftol=1e-9)
     # The usual standard error, as in lme4. That of statsmodels comes from the Hessian of all
     # parameters, and can be wrong several times over when a variance is near 0.
     between = fit.cov_re[0, 0] * (layout.units[:, None] == layout.units)
@@ -87,8 +89,6 @@ def _model(layout: Layout, fixed: Floats, samples: Ints, scores: Floats) -> tupl
     pure noise. One last row stands for all of that noise. With a row for each cell, statsmodels is
     slow, and stops far from the optimum, because it divides the likelihood by the number of rows.
     """
-    from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
-
     sizes = np.bincount(samples)
     means = np.bincount(samples, scores) / sizes
     noise = np.linalg.norm(scores - means[samples])

@@ -8,11 +8,12 @@ from sccs._typing import Floats, Ints
 from sccs.stats.hypotheses import Hypothesis
 from sccs.stats.layout import Layout
 from sccs.stats.regression import Regression, residuals, standardise, whitening
-from sccs.stats.relabel import Relabellings
+from sccs.stats.relabel import Relabellings, rearranged
 
 #: Numbers in one batch. Small enough for the cache, and for Ctrl-C to get through.
 BATCH = 1 << 18
 _TIE = 1e-9
+_TRIALS = 24
 
 
 def pvalues(batches: Iterable[Floats], observed: Floats, noise: Floats) -> tuple[Floats, Floats]:
@@ -41,25 +42,30 @@ def observed_scores(fit: Regression) -> Floats:
 
 def relabelled_scores(fit: Regression, relabellings: Relabellings) -> Iterator[Floats]:
     """Yield each outcome's extremeness under every relabelling: Freedman and Lane's scheme."""
-    for rows in relabellings.batches(_batch_size(fit.values.size * len(fit.weights))):
-        yield fit.scores(fit.null_residuals.take(rows.T, axis=1))
+    for rows in relabellings.batches(_batch_size(fit.values.size)):
+        yield fit.scores(rearranged(fit.null_residuals, rows))
 
 
 def smallest_pvalue(layout: Layout, hypothesis: Hypothesis, relabellings: Relabellings) -> float:
     """Return the smallest p-value that any data could give.
 
     Some relabellings always tie with the observed one, such as its mirror image. They are counted
-    on values that have no ties of their own.
+    on values that have no ties of their own. For a contrast of several conditions, some always
+    beat it. They are counted on many sets of values with an overwhelming effect.
     """
     if not relabellings.exact:
         return 1 / relabellings.rows
-    fit = Regression(layout, hypothesis, np.random.default_rng(0).random((1, len(layout.samples))))
-    observed = observed_scores(fit)
-    ties = sum(
-        np.count_nonzero(np.abs(scores - observed) < 1e-12)
-        for scores in relabelled_scores(fit, relabellings)
-    )
-    return int(ties) / relabellings.rows
+    shape = 1 if hypothesis.all_equal else _TRIALS, len(layout.samples)
+    values = np.random.default_rng(0).random(shape)
+    if not hypothesis.all_equal:
+        weights = hypothesis.weights[0, layout.conditions]
+        values += 100 * weights / np.abs(weights).max()
+    fit = Regression(layout, hypothesis, values)
+    observed, count = observed_scores(fit)[:, None], 0
+    for scores in relabelled_scores(fit, relabellings):
+        beaten = observed - scores if not hypothesis.all_equal else np.abs(observed - scores)
+        count += int((beaten < 1e-12).all(axis=0).sum())
+    return count / relabellings.rows
 
 
 def joint_pvalues(
@@ -81,7 +87,7 @@ def joint_pvalues(
 
     def batches() -> Iterator[Floats]:
         for rows in relabellings.batches(_batch_size(values.size + len(fits) * len(values))):
-            moved = left.take(rows.T, axis=1)
+            moved = rearranged(left, rows)
             yield np.vstack(
                 [fit.scores(moved[:, at]) for fit, at in zip(fits, places, strict=True)]
             )

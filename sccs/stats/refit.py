@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from sccs._typing import Floats, Ints
-from sccs.errors import InputError
+from sccs.errors import InputError, listing
 from sccs.stats.hypotheses import Hypothesis
+from sccs.stats.layout import Layout
 from sccs.stats.permutation import BATCH
 from sccs.stats.regression import Regression, estimator, extremeness, standardise, whitening
 from sccs.stats.relabel import Relabellings
@@ -26,6 +27,16 @@ def refuse_unexchangeable(hypotheses: Sequence[Hypothesis]) -> None:
                 "they differ. Compare pairs of conditions, run the omnibus test, or test this "
                 "contrast on 'fate_steering' in the 'pooled' scope."
             )
+
+
+def refuse_separated(layout: Layout) -> None:
+    """Raise if no relabelling moves samples between some of the conditions."""
+    if layout.separated:
+        raise InputError(
+            f"Conditions {listing(layout.names)} cannot be tested at once with `transition_scope` "
+            "'condition', because some are paired and others are not, and no relabelling "
+            "exchanges those. Compare pairs of conditions, or use the 'pooled' scope."
+        )
 
 
 def labellings(fit: Regression, relabellings: Relabellings) -> Ints:

@@ -64,8 +64,7 @@ def estimator(matrix: Floats, weights: Floats, units: Ints, whiten: Floats) -> E
     wanted[:, : weights.shape[1]] = weights
     effect = wanted @ inverse
     residual = np.eye(len(units)) - white @ inverse
-    by_unit = _unshrunk(effect, residual, units)[..., None, :] * indicators(units).T
-    error = by_unit.reshape(*effect.shape[:-2], -1, len(units)) @ residual
+    error = _by_unit(_unshrunk(effect, residual, units), units) @ residual
     # The variance estimate is unbiased unless the effect rests on a sample with no residual.
     last = (-2, -1)
     unbiased = (error**2).sum(axis=last) > 0.99 * (effect**2).sum(axis=last)
@@ -79,6 +78,15 @@ def _unshrunk(effect: Floats, residual: Floats, units: Ints) -> Floats:
         return effect * _inverse_root(np.diagonal(residual, axis1=-2, axis2=-1))[..., None, :]
     values, vectors = np.linalg.eigh(residual * (units[:, None] == units))
     return (effect @ vectors * _inverse_root(values)[..., None, :]) @ vectors.mT
+
+
+def _by_unit(maps: Floats, units: Ints) -> Floats:
+    """Return a map whose squared length sums those of some ``maps`` on each unit alone."""
+    if maps.shape[-2] == 1:
+        return maps * indicators(units).T
+    # A root of the quadratic form has a row for each sample, however many contrasts there are.
+    values, vectors = np.linalg.eigh(maps.mT @ maps * (units[:, None] == units))
+    return np.sqrt(np.maximum(values, 0))[..., None] * vectors.mT
 
 
 def _inverse_root(values: Floats) -> Floats:
@@ -174,6 +182,11 @@ class Regression:
             statistic = np.where(top > 0, top / bottom, 0.0)
         units = self._scale * self.weight_unit
         return effect * units, bottom * units, np.copysign(statistic, effect)
+
+    def condition_means(self) -> Floats:
+        """Return the part of the conditions' means that is tested, outcomes by conditions."""
+        contrasts = (self.estimator.effect @ self._scaled[..., None])[..., 0]
+        return contrasts @ np.linalg.pinv(self.weights).T * self._scale[:, None]
 
     def sample_weights(self) -> Floats:
         """Return the weight of each sample in the first contrast, outcomes by samples."""

@@ -3,6 +3,9 @@
 One rule covers every design: shuffle the samples within each unit, and exchange whole units that
 have as many samples and lie in the same block. A relabelling is a row of indices: position j, with
 its condition, takes the sample ``row[j]``. The first row always changes nothing.
+
+Where that rule would keep some conditions apart, each unit's residuals also change sign at random,
+as in the wild cluster bootstrap. An index past the last sample stands for a negated one.
 """
 
 from collections import defaultdict
@@ -14,7 +17,7 @@ from math import factorial, prod
 
 import numpy as np
 
-from sccs._typing import Ints
+from sccs._typing import Floats, Ints
 from sccs.stats.layout import Layout
 from sccs.stats.settings import Settings
 
@@ -44,7 +47,9 @@ class Relabellings:
     ) -> None:
         self._pools = _pools(layout, residuals and layout.adjusted)
         self._width, self._settings = len(layout.samples), settings
-        self.possible = prod(pool.count for pool in self._pools)
+        self._units, self.flipped = layout.units, residuals and layout.separated
+        signs = 2 ** len(layout.members) if self.flipped else 1
+        self.possible = prod(pool.count for pool in self._pools) * signs
         self.exact = self.possible <= most_exact
         #: The number that tables report. Random draws come on top of the observed labelling.
         self.count = self.possible if self.exact else draws
@@ -75,11 +80,13 @@ class Relabellings:
                 numbers, digit = np.divmod(numbers, len(shuffles))
                 taken[:, unit] = np.take_along_axis(taken[:, unit], shuffles[digit], axis=1)
             result[:, pool.samples] = taken
+        if self.flipped:
+            result += self._width * (numbers[:, None] >> self._units & 1)
         return result
 
     def _random(self, generator: np.random.Generator, rows: int) -> Ints:
         result = np.empty((rows, self._width), dtype=np.intp)
-        keys = generator.random((rows, 2, self._width))
+        keys = generator.random((rows, 2 + self.flipped, self._width))
         for pool in self._pools:
             taken = np.broadcast_to(pool.samples, (rows, *pool.samples.shape))
             if len(pool.runs) > 1:
@@ -87,7 +94,14 @@ class Relabellings:
             if pool.samples.shape[1] > 1:
                 taken = np.take_along_axis(taken, keys[:, 1, pool.samples].argsort(axis=2), axis=2)
             result[:, pool.samples] = taken
+        if self.flipped:
+            result += self._width * (keys[:, 2, self._units] < 0.5)
         return result
+
+
+def rearranged(values: Floats, rows: Ints) -> Floats:
+    """Apply relabellings to outcomes x samples, which gives outcomes x samples x relabellings."""
+    return np.hstack([values, -values]).take(rows.T, axis=1)
 
 
 def by_conditions(layout: Layout, units: list[Ints]) -> list[Ints]:

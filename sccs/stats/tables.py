@@ -10,7 +10,7 @@ from sccs._significance import ALPHA
 from sccs._typing import Floats, Ints, Mask
 from sccs.errors import Caution, DesignCaution, listing
 from sccs.stats.design import Design
-from sccs.stats.inference import Results
+from sccs.stats.inference import Results, adjusted_means
 from sccs.stats.layout import indicators, uneven
 from sccs.stats.outcomes import Outcome
 from sccs.stats.settings import Settings
@@ -71,7 +71,7 @@ class Tables:
 
     def omnibus(self) -> Columns:
         """Return the columns of the test of any difference."""
-        means, names = self._moments()[1], self.design.conditions
+        means, names = adjusted_means(self.design, self.results), self.design.conditions
         known = np.isfinite(means.sum(axis=0))
         test = self._test()
         del test["df"]
@@ -103,12 +103,9 @@ class Tables:
         for floor in np.unique(floors[floors > ALPHA]):
             rows = np.flatnonzero(floors == floor).tolist()
             sampled = "monte_carlo" in self.results.get("permutation_method")[rows]
-            remedy = (
-                "Raise `n_permutations`."
-                if sampled
-                else "Judge the effect by its size. Four replicates in each of two conditions, or "
-                "six pairs, are the fewest that can reach it."
-            )
+            remedy = "Raise `n_permutations`." if sampled else "Judge the effect by its size."
+            if not sampled and len(hypotheses[rows[0]].conditions) == 2:
+                remedy += " It takes four replicates in each condition, or six pairs."
             names = listing(hypotheses[row].name for row in rows)
             found.append(
                 f"The smallest p-value that the test of {names} can give is {floor:.3g}, "

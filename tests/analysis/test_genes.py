@@ -208,3 +208,12 @@ def test_bad_input_is_refused(adata, scorer):
     ]:
         with pytest.raises(sccs.InputError, match=message):
             scorer.associate_genes(**options)
+
+
+def test_a_gene_of_one_replicate_is_not_ranked(adata, scorer):
+    counts = adata.X.toarray()
+    counts[adata.obs["replicate"] != "donor1", 0] = 0
+    table = scorer.associate_genes(expression=holding(adata, counts), replicate_obs_key="replicate")
+    lone = table[table["gene"] == "gene1"]
+    assert (lone["n_detected"] > 10).all()
+    assert lone[["effect", "rank"]].isna().all(axis=None)

@@ -31,3 +31,9 @@ def welch(a, b, axis=-1):
 
 def share_as_extreme(statistics, observed):
     return np.mean(np.abs(statistics) >= np.abs(observed) * (1 - 1e-9), axis=0)
+
+
+def noisy(n_cells, donors=range(8), spread=1.0):
+    frame = cells("aaaabbbb", donors, spread * normal(8), n=n_cells)
+    frame[0] += 3 * normal(len(frame), seed=1)
+    return frame

@@ -4,15 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sccs.errors import InputError
-from sccs.stats import Outcome, Settings
-from tests.stats.cases import cells, normal, study
-
-
-def noisy(n_cells, donors=range(8), spread=1.0):
-    frame = cells("aaaabbbb", donors, spread * normal(8), n=n_cells)
-    frame[0] += 3 * normal(len(frame), seed=1)
-    return frame
+from sccs.stats import Settings
+from tests.stats.cases import cells, noisy, normal, study
 
 
 @pytest.mark.parametrize("design", ["independent", "paired"])
@@ -77,55 +70,3 @@ def test_leaving_one_out_equals_removing_its_cells(donors, design):
 def test_leaving_one_of_two_out_gives_no_test():
     table = study(cells("aabbb", range(5), normal(5))).leave_one_out()
     assert table["pvalue"].isna().tolist() == [True, True, False, False, False]
-
-
-@pytest.mark.parametrize("design", ["independent", "paired"])
-@pytest.mark.parametrize(("n_cells", "spread"), [(40, 2), (30_000, 0.05)])
-def test_a_balanced_mixed_model_is_the_t_test_of_the_means(design, n_cells, spread):
-    frame = noisy(n_cells, [*range(4)] * 2, spread=spread)
-    frame[0] += 4 * spread * (frame["r"] % 2)
-    a, b = frame.groupby(["c", "r"])[0].mean().to_numpy().reshape(2, 4)
-    expected = (stats.ttest_rel if design == "paired" else stats.ttest_ind)(b, a)
-    row = study(frame, design=design).mixed_model().iloc[0]
-    assert row["converged"]
-    assert (row["pvalue"], row["df"]) == pytest.approx((expected.pvalue, expected.df), rel=1e-4)
-
-
-@pytest.mark.parametrize("design", ["independent", "paired"])
-def test_an_unbalanced_mixed_model_is_that_of_every_cell(design):
-    from statsmodels.formula.api import mixedlm
-
-    frame = noisy(40, [*range(4)] * 2, spread=2).sample(frac=0.4, random_state=0)
-    frame[0] += 4 * (frame["r"] % 2)
-    row = study(frame, design=design).mixed_model().iloc[0]
-    frame = frame.assign(y=frame[0], sample=frame["c"] + frame["r"].astype(str))
-    nested = {"groups": "r", "vc_formula": {"sample": "0 + sample"}}
-    options = nested if design == "paired" else {"groups": "sample"}
-    fit = mixedlm("y ~ c", frame, re_formula="1", **options).fit(gtol=1e-8)
-    between = fit.cov_re.iloc[0, 0] + fit.vcomp.sum()
-    shared = {key: frame[key].to_numpy()[:, None] == frame[key].to_numpy() for key in frame}
-    covariance = fit.cov_re.iloc[0, 0] * shared[options["groups"]] + fit.scale * np.eye(len(frame))
-    covariance += fit.vcomp.sum() * shared["sample"]
-    error = (
-        np.linalg.inv(fit.model.exog.T @ np.linalg.solve(covariance, fit.model.exog))[1, 1] ** 0.5
-    )
-    expected = fit.fe_params.iloc[1], error, between**0.5, fit.scale**0.5
-    found = row[["effect_b_minus_a", "standard_error", "sd_replicate", "sd_cell"]]
-    assert found.tolist() == pytest.approx(expected, rel=1e-4)
-
-
-def test_a_failed_mixed_model_gives_no_p_value(monkeypatch):
-    from statsmodels.regression.mixed_linear_model import MixedLM
-
-    constant = study(cells("aaabbb", range(6), [1] * 6)).mixed_model()
-    fit = MixedLM.fit
-    monkeypatch.setattr(MixedLM, "fit", lambda self, **_: fit(self, method="nm", maxiter=1))
-    for table in (constant, study(noisy(10)).mixed_model()):
-        assert not table["converged"].item()
-        assert table[["pvalue", "effect_b_minus_a"]].isna().all(axis=None)
-        assert table["note"].item()
-
-
-def test_a_ratio_has_no_mixed_model():
-    with pytest.raises(InputError, match="no value for single cells"):
-        study(noisy(10), outcomes=[Outcome("share", None, 0, 0)]).mixed_model()

@@ -60,6 +60,13 @@ def _partly_paired(condition: Any, donor: Any) -> dict[str, Any]:
     return {"condition": np.where(kept, np.take(_PAIR, condition), "unused")}
 
 
+def _patients(visit: Any, donor: Any) -> dict[str, Any]:
+    """Keep both samples of six donors, and one of each of the other six."""
+    return {
+        "condition": np.take(["before", "after", "healthy", "unused"], visit + 2 * (donor >= 6))
+    }
+
+
 def _batches(group: Any, _: Any) -> dict[str, Any]:
     return {"condition": np.take(_PAIR, group % 2), "batch": group // 2}
 
@@ -82,7 +89,8 @@ def _states(sizes: Any, replicates: Any, names: Any = None) -> dict[str, Any]:
     }
 
 
-_SIX_PAIRS, _EIGHT_PAIRS = ({"paired": True, "n_replicates": n} for n in (6, 8))
+_SIX_PAIRS, _EIGHT_PAIRS, _TWELVE_PAIRS = ({"paired": True, "n_replicates": n} for n in (6, 8, 12))
+_PATIENTS = _PAIRED | {"condition_order": ["healthy", "before", "after"]}
 _UNEQUAL = {"n_replicates": [3, 8], "n_cells": 2200}
 
 SCENARIOS = (
@@ -111,6 +119,13 @@ SCENARIOS = (
     Scenario(
         "omnibus, 5 donors in 3 conditions", _states([0, 0, 0], 5) | {"paired": True}, _PAIRED,
         "compare_omnibus",
+    ),
+    Scenario(
+        "omnibus, 6 controls beside 6 paired patients", _TWELVE_PAIRS, _PATIENTS, "compare_omnibus",
+        labels=_patients,
+    ),
+    Scenario(
+        "all pairs, 6 controls beside 6 paired patients", _TWELVE_PAIRS, _PATIENTS, labels=_patients
     ),
     Scenario("all pairs, 3 x 5", _states([0, 0, 0], 5)),
     Scenario("all pairs, 4 x 5, one group differs", _states([0, 0, 0, 2], 5), shifted="group3"),
