@@ -27,7 +27,7 @@ _REDUCTION = 1e-5
 _DIRECT_CELLS, _PATIENCE = 5_000, 2_000
 #: On a small graph, a few more sweeps cost nothing and bring the residual near to rounding.
 _SMALL_EDGES, _NEAR_ROUNDING = 100_000, 2e-14
-_MOST_ROUNDS = 200
+_MOST_ROUNDS, _ROWS_AT_ONCE = 200, 1 << 14
 
 
 @dataclass(frozen=True)
@@ -141,11 +141,12 @@ def _affinity_goal(
     if fates * size <= share * floor:
         return math.inf
     reach = x[:, :fates] @ np.ones(fates)
-    candidates = reach[rows]
     # A cell that seems to be under the floor may truly be over it.
-    least = max(candidates[candidates + fates * size * (horizon + 1) > floor].min(initial=1), floor)
+    candidates = (reach > floor - fates * size * (horizon + 1))[rows]
+    least = max(reach[rows].min(where=candidates, initial=1), floor)
     allowed = share * (np.maximum(reach, 0) / (1 - math.log(min(least, 1))) + least)
-    errors = np.abs(residual[:, :fates]) @ np.ones(fates, np.float32)
+    parts = np.array_split(residual[:, :fates], 1 + len(x) // _ROWS_AT_ONCE)
+    errors = np.concatenate([np.abs(part) @ np.ones(fates, np.float32) for part in parts])
     if (errors <= allowed).all():
         return math.inf
     residual[errors <= 1e-14 * reach] = 0
