@@ -1,12 +1,11 @@
-import io
 import shlex
 
-import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 import sccs
 from sccs.cli import main
+from tests.fields import fields
 
 
 @pytest.fixture(scope="session")
@@ -43,11 +42,7 @@ def assert_same():
     """Check that CSV text holds a table, to the last digit."""
 
     def check(text, table):
-        texts = text, table.to_csv(index=table.index.name is not None)
-        found, expected = (
-            pd.read_csv(io.StringIO(csv), float_precision="round_trip") for csv in texts
-        )
-        assert len(found) > 0
-        pd.testing.assert_frame_equal(found, expected, check_exact=True)
+        assert len(table) > 0
+        assert fields(text) == fields(table.to_csv(index=table.index.name is not None))
 
     return check

@@ -6,6 +6,7 @@ import pytest
 from sccs.errors import InputError
 from sccs.io import delimited
 from sccs.io.workbook import write_workbook
+from tests.fields import fields
 
 LABELS = ["=1+1", "+Dox", "@home", "-1", "-/-", "β", 'a,"b"\nc', "#N/A", "007"]
 
@@ -38,14 +39,11 @@ def test_csv_reads_back_as_what_pandas_would_write(tmp_path, monkeypatch, separa
     table.insert(2, "label", rng.choice([*LABELS, "null", "a\tb", "a\rb", "],[", None], 300))
     table["flag"], table["n"] = rng.random(300) < 0.5, pd.array([1, None, -3] * 100)
     for part in (table, table[["w"]], table[:0]):
-        write_csv(part, tmp_path / "ours", separator=separator, verbatim=True)
-        part.to_csv(tmp_path / "theirs", sep=separator, index=False, lineterminator="\r\n")
-        options = {"keep_default_na": False, "na_values": "", "float_precision": "round_trip"}
-        ours, theirs = (
-            pd.read_csv(tmp_path / name, sep=separator, **options) for name in ("ours", "theirs")
-        )
-        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
-        assert len(ours) == len(part)
+        write_csv(part, tmp_path / "t.csv", separator=separator, verbatim=True)
+        theirs = part.to_csv(sep=separator, index=False, lineterminator="\r\n")
+        ours = fields((tmp_path / "t.csv").read_bytes().decode(), separator)
+        assert ours == fields(theirs, separator)
+        assert len(ours) == len(part) + 1
 
 
 @pytest.mark.parametrize("dtype", [object, "category", "string"])
