@@ -187,8 +187,8 @@ def tests(words: Words) -> str:
             )
     if _column(words, "test").str.endswith("sign flips").any():
         parts.append(
-            "Where a test compared paired with unpaired replicates, the signs of each replicate's "
-            "residuals were also flipped."
+            "In a test of three or more conditions at once, the signs of each replicate's "
+            "residuals were also flipped, as paired and unpaired replicates cannot be exchanged."
         )
     return " ".join(parts)
 

@@ -29,16 +29,13 @@ _STATISTICS = {
 def test(table: pd.DataFrame) -> str:
     """Name a table's test, with its sidedness and statistic."""
     tested = table[table["pvalue"].notna()]
-    statistics = map(_statistic, tested["statistic_name"].unique())
+    names = tested["statistic_name"]
+    statistics = series(map(_STATISTICS.get, names.str.removeprefix("normalised ").unique()), "or")
+    if names.str.startswith("normalised").any():
+        statistics += ", normalised by its degrees of freedom where group sizes were very unequal"
     sides = "" if "n_conditions" in table else "two-sided "
     scheme = "Freedman–Lane " * bool(tested["test"].str.startswith("Freedman").any())
-    return f"{sides}{scheme}permutation test of {series(statistics, 'or')}"
-
-
-def _statistic(name: str) -> str:
-    plain = name.removeprefix("normalised ")
-    normalised = ", normalised by its Satterthwaite degrees of freedom" * (plain != name)
-    return _STATISTICS[plain] + normalised
+    return f"{sides}{scheme}permutation test of {statistics}"
 
 
 def relabellings(table: pd.DataFrame) -> str:

@@ -21,6 +21,12 @@ class _FitError(Exception):
     """The model gave nothing that can be trusted."""
 
 
+class _MixedModel(MixedLM):
+    def get_fe_params(self, cov_re: Floats, vcomp: Floats) -> Any:
+        """Keep variances over 1e-10, below which statsmodels treats them as infinite."""
+        return super().get_fe_params(np.maximum(cov_re, 1e-9), np.maximum(vcomp, 1e-9))
+
+
 def cross_check(
     layout: Layout, cell_sample: Ints, scores: Floats, outcome: Outcome, level: float
 ) -> dict[str, Any]:
@@ -103,7 +109,7 @@ def _model(layout: Layout, fixed: Floats, samples: Ints, scores: Floats) -> tupl
         parts = [each[groups == group][:, own] for group, own in enumerate(layout.members)]
         names = [[str(sample) for sample in own] for own in layout.members]
         within = VCSpec(["sample"], [names], [parts])
-    model = MixedLM(
+    model = _MixedModel(
         np.append(roots[:-1] * means, noise),
         roots[:, None] * np.vstack([fixed, fixed[0]]),
         groups,

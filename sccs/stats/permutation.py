@@ -55,16 +55,17 @@ def smallest_pvalue(layout: Layout, hypothesis: Hypothesis, relabellings: Relabe
     """
     if not relabellings.exact:
         return 1 / relabellings.rows
-    shape = 1 if hypothesis.all_equal else _TRIALS, len(layout.samples)
-    values = np.random.default_rng(0).random(shape)
-    if not hypothesis.all_equal:
+    # Under sign flips, which relabellings beat it depends on the data.
+    ties_only = hypothesis.all_equal or relabellings.flipped
+    values = np.random.default_rng(0).random((1 if ties_only else _TRIALS, len(layout.samples)))
+    if not ties_only:
         weights = hypothesis.weights[0, layout.conditions]
         values += 100 * weights / np.abs(weights).max()
     fit = Regression(layout, hypothesis, values)
     observed, count = observed_scores(fit)[:, None], 0
     for scores in relabelled_scores(fit, relabellings):
-        beaten = observed - scores if not hypothesis.all_equal else np.abs(observed - scores)
-        count += int((beaten < 1e-12).all(axis=0).sum())
+        lead = np.abs(observed - scores) if ties_only else observed - scores
+        count += int((lead < 1e-12).all(axis=0).sum())
     return count / relabellings.rows
 
 
@@ -75,7 +76,8 @@ def joint_pvalues(
 
     No relabelling of the data suits all of them at once, since some conditions may truly differ.
     So this moves residuals, from which every condition's mean has been removed: the reference
-    distribution is then the same whichever of the hypotheses are false.
+    distribution is then the same whichever of the hypotheses are false. No statistic is
+    normalised here, since all must be on one scale.
     """
     plain = whitening(layout.units, np.zeros(1))
     left = residuals(layout.matrix(), standardise(values)[0], plain)
@@ -89,10 +91,10 @@ def joint_pvalues(
         for rows in relabellings.batches(_batch_size(values.size + len(fits) * len(values))):
             moved = rearranged(left, rows)
             yield np.vstack(
-                [fit.scores(moved[:, at]) for fit, at in zip(fits, places, strict=True)]
+                [fit.plain_scores(moved[:, at]) for fit, at in zip(fits, places, strict=True)]
             )
 
-    observed = np.concatenate([observed_scores(fit) for fit in fits])
+    observed = np.vstack([fit.plain_scores(fit.null_residuals[..., None]) for fit in fits])[:, 0]
     noise = np.concatenate([fit.noise for fit in fits])
     return pvalues(batches(), observed, noise)[1].reshape(len(fits), -1)
 

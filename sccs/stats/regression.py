@@ -157,12 +157,18 @@ class Regression:
             )
         #: What is permuted. Without covariates or main effects, these are the centred values.
         self.null_residuals = residuals(null, self._scaled, self._whiten)
-        #: Whether relabellings are ranked by the p-value of t, and not by t.
-        self.normalised = len(self.weights) == 1 and uneven(np.bincount(layout.conditions))
+        sizes = np.bincount(layout.conditions)
+        #: Whether relabellings are ranked by the p-value of t, and not by t. The variance of two
+        #: samples is too vague for that: hardly any difference would be significant.
+        self.normalised = len(self.weights) == 1 and uneven(sizes) and bool(sizes.min() > 2)
+
+    def plain_scores(self, moved: Floats) -> Floats:
+        """Return the extremeness of rearranged values: outcomes x samples x relabellings."""
+        return extremeness(*self.estimator.sizes(moved), self.noise[:, None])
 
     def scores(self, moved: Floats) -> Floats:
-        """Return the extremeness of rearranged values: outcomes x samples x relabellings."""
-        scores = extremeness(*self.estimator.sizes(moved), self.noise[:, None])
+        """Return the same, normalised if that is called for."""
+        scores = self.plain_scores(moved)
         if not self.normalised:
             return scores
         from scipy.special import ndtri, stdtr

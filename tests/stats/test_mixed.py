@@ -74,6 +74,13 @@ def test_an_unbalanced_mixed_model_is_that_of_every_cell(design):
     assert found.tolist() == pytest.approx(expected, rel=1e-4)
 
 
+def test_a_variance_of_zero_does_not_fail_the_fit():
+    for seed in range(8, 14):
+        frame = cells("aaaaabbbbb", [*range(5)] * 2, np.zeros(10), n=50)
+        frame[0] = np.random.default_rng(seed).normal(size=500)
+        assert study(frame, design="paired").mixed_model()["converged"].item()
+
+
 def test_a_failed_mixed_model_gives_no_p_value(monkeypatch):
     from statsmodels.regression.mixed_linear_model import MixedLM
 

@@ -28,13 +28,13 @@ def robust_t(y, matrix, weights):
     return weights @ fit.params / np.sqrt(weights @ fit.cov_params() @ weights)
 
 
-@pytest.mark.parametrize(("m", "n"), [(2, 2), (3, 3), (4, 4), (3, 8), (8, 4), (7, 5)])
+@pytest.mark.parametrize(("m", "n"), [(2, 2), (3, 3), (4, 4), (2, 8), (3, 8), (8, 4), (7, 5)])
 def test_independent_groups_equal_scipy(m, n):
     y = normal(m + n, seed=m) + (np.arange(m + n) >= m)
     row = study(cells("a" * m + "b" * n, range(m + n), y)).pairwise().iloc[0]
     expected = stats.ttest_ind(y[m:], y[:m], equal_var=False)
     assert (row["statistic"], row["df"]) == approx((expected.statistic, expected.df))
-    uneven = max(m, n) >= 2 * min(m, n)
+    uneven = max(m, n) >= 2 * min(m, n) > 4
 
     def statistic(a, b, axis):
         found = stats.ttest_ind(a, b, axis=axis, equal_var=False)

@@ -84,3 +84,17 @@ def test_a_contrast_can_reach_its_smallest_p_and_no_less(conditions, donors, wei
     frame = cells(conditions, donors, effect + normal(*effect.shape))
     table = study(frame, design=design).contrast(weights, QUICK)
     assert table["pvalue"].min() == approx(table["min_pvalue"].iloc[0])
+
+
+def test_a_large_control_group_keeps_its_power_under_max_t():
+    y = normal(16, 5)
+    y[8:12, 0] += 10
+    table = study(cells("a" * 8 + "bbbbcccc", range(16), y)).pairwise(settings=QUICK)
+    assert table["pvalue_adj"].iloc[0] < 0.01
+
+
+def test_no_p_value_falls_below_the_smallest_under_sign_flips():
+    y = normal(10, 300) + np.repeat(3 * normal(3, 300, seed=1), [2, 4, 4], axis=0)
+    frame = cells("hhppppqqqq", [0, 1, *range(2, 6), *range(2, 6)], y)
+    table = study(frame, design="paired").contrast(HEALTHY_OR_NOT, QUICK)
+    assert table["pvalue"].min() == approx(table["min_pvalue"].iloc[0])
