@@ -22,9 +22,15 @@ class _FitError(Exception):
 
 
 class _MixedModel(MixedLM):
+    """MixedLM for variances that may be 0, as they are when replicates agree."""
+
     def get_fe_params(self, cov_re: Floats, vcomp: Floats) -> Any:
         """Keep variances over 1e-10, below which statsmodels treats them as infinite."""
         return super().get_fe_params(np.maximum(cov_re, 1e-9), np.maximum(vcomp, 1e-9))
+
+    def hessian(self, params: Any) -> tuple[Floats, bool]:
+        """Skip the Hessian, which can be singular there. It serves only errors that go unused."""
+        return -np.eye(self.k_fe + self.k_re2 + self.k_vc), False
 
 
 def cross_check(
