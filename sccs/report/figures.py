@@ -139,9 +139,9 @@ def _sensitivity(words: Words) -> Iterator[Plan]:
     )
     if found.experiment:
         legend = (
-            "Numbers are differences, and colour is Hedges' g, the difference in SDs of the "
-            f"replicates. A dot marks an {words.adjusted} ≤ {ALPHA}, and a frame the primary "
-            f"setting. {sizes(words)}"
+            "Colour is Hedges' g, the difference in SDs of the replicates, and numbers, where they "
+            f"fit, are differences. A dot marks an {words.adjusted} ≤ {ALPHA}, and a frame the "
+            f"primary setting. {sizes(words)}"
         )
     legend += f" {words.abbreviations(found.metrics)}"
     yield Plan(
