@@ -201,7 +201,16 @@ expression_matrix <- function(object, assay, layer, usual = NULL) {
       listing(layers), ". Run NormalizeData() or JoinLayers(), or name one of these."
     )
   }
-  SeuratObject::LayerData(object@assays[[assay]], layer = layer)
+  stored <- object@assays[[assay]]
+  if (!inherits(stored, "Assay5")) {
+    return(SeuratObject::LayerData(stored, layer = layer))
+  }
+  # LayerData() would copy the whole matrix.
+  values <- stored@layers[[layer]]
+  dimnames(values) <- list(
+    SeuratObject::Features(stored, layer = layer), SeuratObject::Cells(stored, layer = layer)
+  )
+  values
 }
 
 find_velocity <- function(object, velocity, layer) {
