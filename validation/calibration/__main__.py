@@ -22,6 +22,7 @@ _PARTS = {
     "power_simulated": ("power", "run_simulated", []),
     "power_pancreas": ("power", "run_pancreas", ["SCCS_DATA"]),
     "planning": ("power", "run_planning", []),
+    "uneven": ("uneven", "run", []),
 }
 
 
