@@ -7,7 +7,7 @@ from sccs.cli import main
 
 def run() -> None:
     """Run the command in a process of its own."""
-    # Imports make a million objects that never die. Searching them for garbage, while they load
+    # Imports make many objects that never die. Searching them for garbage, while they load
     # and again at exit, would take a quarter of a short run.
     gc.set_threshold(200_000)
     try:

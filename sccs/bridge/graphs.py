@@ -56,4 +56,5 @@ def from_h5ad(
     kept = np.flatnonzero(stored.obs_names.isin(cells.index))
     order = alignment(stored.obs_names[kept], cells.index, "path")
     kept = kept if order is None else kept[order]
-    return find_transitions(stored, key, vkey).matrix[kept][:, kept]
+    matrix = find_transitions(stored, key, vkey).matrix
+    return matrix if np.array_equal(kept, np.arange(stored.n_obs)) else matrix[kept][:, kept]

@@ -55,7 +55,7 @@ def write_csv(
 
     def field(value: Any) -> str:
         text = str(value)
-        if not verbatim and _FORMULA.match(text) and _is_formula(value):
+        if not verbatim and isinstance(value, str) and _is_formula(text):
             marked.add(text)
             text = f"'{text}"
         return '"' + text.replace('"', '""') + '"' if special.search(text) else text
@@ -75,8 +75,8 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table).reset_index(drop=not named, allow_duplicates=True)
 
 
-def _is_formula(value: Any) -> bool:
-    return isinstance(value, str) and not _HARMLESS.fullmatch(value)
+def _is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _HARMLESS.fullmatch(text)
 
 
 def _parts(table: pd.DataFrame, field: Callable[[Any], str], separator: str) -> Iterator[list[str]]:

@@ -75,6 +75,11 @@ class Layout:
         """Whether the model holds something that relabelling does not keep apart by itself."""
         return self.has_covariates or self.varies_within_units(self.blocks)
 
+    @property
+    def _unit_blocks(self) -> Floats:
+        """The indicators of the blocks, or of a single block if they cut across units."""
+        return indicators(self.blocks * (not self.varies_within_units(self.blocks)))
+
     @cached_property
     def separated(self) -> bool:
         """Whether the conditions differ mostly in how many samples their units have.
@@ -85,7 +90,7 @@ class Layout:
         sizes = np.bincount(self.units)[self.units]
         if len(self.names) < 3 or np.ptp(sizes) == 0:
             return False
-        fixed = indicators(self.blocks * (not self.varies_within_units(self.blocks)))
+        fixed = self._unit_blocks
         conditions, kinds = (
             _beyond(indicators(codes), fixed) for codes in (self.conditions, sizes)
         )
@@ -94,9 +99,7 @@ class Layout:
 
     def blocks_only(self) -> "Layout":
         """Return the same samples without covariates, or blocks that act as one."""
-        blocks = self.blocks * (not self.varies_within_units(self.blocks))
-        terms = {"the blocks": indicators(blocks)[:, 1:]}
-        return replace(self, terms=terms, has_covariates=False)
+        return replace(self, terms={"the blocks": self._unit_blocks[:, 1:]}, has_covariates=False)
 
     def matrix(self, conditions: Ints | None = None) -> Floats:
         """Return the model matrix, a mean for each condition first; one for each labelling."""
